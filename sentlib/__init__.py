@@ -1,0 +1,38 @@
+"""Sentiment analysis of short posts. Names load on first use, so the import is instant."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Lesson": "report.study",
+    "Study": "report.study",
+    "clean": "text.cleaning",
+    "compare": "evaluation.grid",
+    "evaluate": "evaluation.results",
+    "load_corpus": "data.corpora",
+    "make_model": "models.registry",
+    "tokenize": "text.tokens",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from sentlib.data.corpora import load_corpus as load_corpus
+    from sentlib.evaluation.grid import compare as compare
+    from sentlib.evaluation.results import evaluate as evaluate
+    from sentlib.models.registry import make_model as make_model
+    from sentlib.report.study import Lesson as Lesson
+    from sentlib.report.study import Study as Study
+    from sentlib.text.cleaning import clean as clean
+    from sentlib.text.tokens import tokenize as tokenize
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sentlib' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"sentlib.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,46 @@
+"""Errors that a user can fix. Each message names the cause and the remedy."""
+
+import difflib
+import importlib
+from collections.abc import Iterable, Mapping
+from types import ModuleType
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class SentlibError(Exception):
+    """The command line shows these as one line, without a traceback."""
+
+
+class InputError(SentlibError, ValueError):
+    """The data or the arguments cannot be used as they are."""
+
+
+class UnavailableError(SentlibError, RuntimeError):
+    """A corpus, a model or an optional package cannot be had."""
+
+
+def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for a name that does not exist, with the nearest one that does."""
+    names = [str(option) for option in known]
+    nearest = difflib.get_close_matches(str(name).lower(), names, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")
+
+
+def choose(kind: str, name: object, options: Mapping[Any, T]) -> T:
+    if name not in options:
+        raise unknown(kind, name, options)
+    return options[name]
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional package, or say which extra installs it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise UnavailableError(
+            f"This needs {error.name}, which is not installed. "
+            f'In the sentlib folder, run: pip install ".[{extra}]"'
+        ) from error
