@@ -1,0 +1,1 @@
+"""Cleaning recipes, the tokeniser, stemmers and stop words."""

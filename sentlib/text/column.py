@@ -1,0 +1,59 @@
+"""Whatever holds a user's posts, as one Polars column and back."""
+
+import numbers
+import sys
+from collections.abc import Iterable, Mapping, Set
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from sentlib.errors import InputError
+
+Texts: TypeAlias = Iterable[Any] | str
+
+
+def as_column(texts: Texts) -> pl.Series:
+    """One string for each post. A missing post is "", and a bare string is one post.
+
+    >>> as_column(["fine", None, float("nan"), 42]).to_list()
+    ['fine', '', '', '42']
+    """
+    if isinstance(texts, pl.Series) and texts.dtype == pl.String:
+        return texts.fill_null("")
+    if isinstance(texts, str):
+        texts = [texts]
+    if (
+        isinstance(texts, Mapping | Set | bytes)
+        or not isinstance(texts, Iterable)
+        or len(getattr(texts, "shape", (0,))) != 1
+    ):
+        raise InputError(
+            f"Expected one text for each post, in order, but got a {type(texts).__name__}. "
+            "Pass a list of strings or one column, such as posts['text']."
+        )
+    values = texts.tolist() if hasattr(texts, "tolist") else list(texts)
+    try:
+        column = pl.Series(values, dtype=pl.String)
+    except (TypeError, UnicodeError, pl.exceptions.PolarsError):
+        column = None
+    if column is None or column.has_nulls() or column.dtype != pl.String:
+        column = pl.Series([_as_text(value) for value in values], dtype=pl.String)
+    return column
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):  # half an emoji, as left by a cut post, is not valid Unicode
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return ""
+    if isinstance(value, numbers.Number):
+        return str(value) if value == value else ""
+    raise InputError(f"Each post must be a string, but one is a {type(value).__name__}.")
+
+
+def like(texts: Texts, values: list[Any]) -> Any:
+    """`values` as a Series with the index of `texts` if that is a Series, else as they are."""
+    pandas = sys.modules.get("pandas")  # if it was never imported, this is no Series
+    if pandas and isinstance(texts, pandas.Series):
+        return pandas.Series(values, index=texts.index, name=texts.name)
+    return values

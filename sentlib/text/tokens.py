@@ -1,0 +1,193 @@
+"""The one tokeniser. Posts repeat their words, so each distinct one is examined only once."""
+
+import gc
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sentlib.text import patterns, spelling
+from sentlib.text.column import Texts, as_column, like
+from sentlib.text.languages import NEGATORS, language_code
+
+NEGATED = "not_"
+_ENDS_CLAUSE = r"^(?:[.,;:!?।]+|but|maar|por|तर)$"
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Many tokenised posts: post i is `words[ids[offsets[i]:offsets[i + 1]]]`."""
+
+    words: pl.Series
+    ids: np.ndarray
+    offsets: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def rows(self) -> np.ndarray:
+        """The post that each token is in."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.offsets))
+
+    def matches(self, pattern: str) -> np.ndarray:
+        """For each token, whether it matches."""
+        return self.words.str.contains(pattern).to_numpy()[self.ids]
+
+    def respelt(self, words: pl.Series) -> "Tokens":
+        """The same posts with each distinct word replaced. Words that become equal merge."""
+        distinct, ids = distinct_values(words)
+        return Tokens(distinct, ids[self.ids], self.offsets)
+
+    def keep(self, wanted: np.ndarray) -> "Tokens":
+        kept_before = np.concatenate([[0], np.cumsum(wanted)])
+        return Tokens(self.words, self.ids[wanted], kept_before[self.offsets])
+
+    def lists(self) -> list[list[str]]:
+        flat = self.words.to_numpy()[self.ids]
+        return [flat[start:end].tolist() for start, end in pairwise(self.offsets.tolist())]
+
+    def joined(self) -> pl.Series:
+        posts = pa.LargeListArray.from_arrays(self.offsets, self.words.to_arrow().take(self.ids))
+        return pl.Series(posts).list.join(" ")
+
+    def negated(self, lang: str, reach: int = 3) -> np.ndarray:
+        """For each token, whether a negator within `reach` tokens of its clause governs it."""
+        lang = language_code(lang)
+        if lang not in NEGATORS:
+            return np.zeros(len(self.ids), bool)
+        negator = self.matches(f"(?i){patterns.whole(NEGATORS[lang])}")
+        clause = np.cumsum(self.matches(_ENDS_CLAUSE)) + self.rows()
+        sources = np.flatnonzero(negator)
+        direction = -1 if lang == "ne" else 1  # a Nepali negator follows what it negates
+        governed = np.zeros(len(self.ids), bool)
+        for step in range(1, reach + 1):
+            targets = np.clip(sources + direction * step, 0, len(self.ids) - 1)
+            governed[targets[clause[targets] == clause[sources]]] = True
+        return governed & ~negator & self.matches(r"^#?\p{L}")
+
+    def with_negation(self, lang: str) -> "Tokens":
+        both = pl.concat([self.words, NEGATED + self.words])
+        marked = self.ids + len(self.words) * self.negated(lang)
+        return Tokens(both, marked, self.offsets).respelt(both)
+
+
+def distinct_values(values: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    """The distinct values in order of appearance, and each value's position among them."""
+    encoded = pc.dictionary_encode(values.rechunk().to_arrow())
+    return pl.Series(encoded.dictionary), encoded.indices.to_numpy()
+
+
+def segment(column: pl.Series, tidy: bool = False) -> Tokens:
+    """Cut posts into tokens. Without `tidy`, each is spelt exactly as it was typed."""
+    posts = pc.ascii_split_whitespace(column.rechunk().to_arrow())
+    chunks = pc.dictionary_encode(posts.flatten())
+    distinct = pl.Series(chunks.dictionary)
+    if tidy:
+        distinct = spelling.normalize(spelling.unescape(distinct))
+    distinct = spelling.rewrite(
+        distinct,
+        spelling.not_ascii(distinct),
+        lambda rows: rows.str.replace_all(patterns.FALSE_EMOTICON, "${1} ${2}"),
+    )
+    found = distinct.str.extract_all(patterns.TOKEN).rechunk().to_arrow()
+    words = pc.dictionary_encode(found.flatten())
+    in_order = pa.LargeListArray.from_arrays(found.offsets, words.indices).take(chunks.indices)
+    offsets = in_order.offsets.to_numpy()[posts.offsets.to_numpy()]
+    return Tokens(pl.Series(words.dictionary), in_order.flatten().to_numpy(), offsets)
+
+
+def _fold_symbols(words: pl.Series) -> pl.Series:
+    """Decorative letters become plain, and each emoji takes its fully qualified form."""
+    words = spelling.rewrite(
+        words,
+        words.str.contains(r"^#?[\p{L}--\p{Emoji}]"),
+        lambda rows: rows.str.normalize("NFKC").str.replace_all(" ", "", literal=True),
+    )
+    return spelling.rewrite(
+        words,
+        words.str.contains(f"^(?:{patterns.EMOJI})"),
+        lambda rows: (
+            rows.str.replace_all(r"[\x{FE0E}\x{FE0F}]", "")
+            .str.replace_all(r"([\p{Emoji}--\p{Emoji_Presentation}])", "${1}\ufe0f")
+            .str.replace_all(r"\x{FE0F}(\p{Emoji_Modifier})", "${1}")
+        ),
+    )
+
+
+def _fold(words: pl.Series, lowercase: bool) -> pl.Series:
+    words = spelling.rewrite(words, spelling.not_ascii(words), _fold_symbols)
+    if lowercase:
+        words = spelling.rewrite(
+            spelling.lowercase(words),
+            words.str.contains("^[:;=]"),
+            lambda faces: faces.str.to_uppercase(),
+        )
+    return spelling.limit_repeats(words, 3)
+
+
+def _index_block(column: pl.Series, lowercase: bool, mask: bool) -> Tokens:
+    tokens = segment(column, tidy=True)
+    links = tokens.words.str.contains(f"^(?:{patterns.URL})")
+    words = spelling.rewrite(tokens.words, ~links, lambda rows: _fold(rows, lowercase))
+    if mask:
+        words = words.set(links, "<url>").set(words.str.contains("^@."), "<user>")
+    return Tokens(words, tokens.ids, tokens.offsets)
+
+
+def _blocks(texts: Texts, lowercase: bool, mask: bool) -> Iterator[Tokens]:
+    """Tokens for consecutive runs of posts, a thread for each: Arrow and Polars free the GIL."""
+    column = as_column(texts)
+    threads = min(pl.thread_pool_size(), 1 + len(column) // 4000)
+    size = min(len(column) // threads + 1, 50_000)  # larger tables outgrow the CPU's cache
+    blocks = [column.slice(start, size) for start in range(0, max(len(column), 1), size)]
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(lambda block: _index_block(block, lowercase, mask), blocks)
+
+
+def index_tokens(texts: Texts, lowercase: bool = True) -> Tokens:
+    """The tokens that features are built from: links and mentions become <url> and <user>."""
+    blocks = list(_blocks(texts, lowercase, mask=True))
+    firsts = np.cumsum([0, *(len(block.words) for block in blocks)])
+    words = pl.concat([block.words for block in blocks])
+    ids = np.concatenate([block.ids + first for block, first in zip(blocks, firsts, strict=False)])
+    offsets = np.concatenate([[0], *(np.diff(block.offsets) for block in blocks)]).cumsum()
+    return Tokens(words, ids, offsets).respelt(words)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The garbage collector would rescan the new lists again and again."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def tokenize(
+    texts: Texts, lang: str = "en", *, lowercase: bool = True, negation: bool = False
+) -> Any:
+    """A list of tokens for each post, in any script. A Series keeps its index.
+
+    With `negation`, words that a negator of `lang` governs get the prefix "not_".
+
+    >>> tokenize(["Sooooo good :D #win", None])
+    [['sooo', 'good', ':D', '#win'], []]
+    >>> tokenize("It wasn’t fun, sadly", negation=True)
+    [['it', "wasn't", 'not_fun', ',', 'sadly']]
+    """
+    lang = language_code(lang)
+    lists: list[list[str]] = []
+    with _collector_paused():
+        for block in _blocks(texts, lowercase, mask=False):
+            lists += (block.with_negation(lang) if negation else block).lists()
+    return like(texts, lists)
