@@ -1,0 +1,56 @@
+"""What every classifier of raw text shares."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from sentlib.data.labels import training_labels
+from sentlib.errors import choose
+from sentlib.text.column import Texts, as_column
+
+
+class ProbabilityClassifier(ClassifierMixin, BaseEstimator):
+    """Predicts the class with the largest probability."""
+
+    classes_: np.ndarray
+
+    def _encode(self, labels: Any, posts: int) -> np.ndarray:
+        """Set `classes_`, and give each label's place in it."""
+        self.classes_, codes = np.unique(training_labels(labels, posts), return_inverse=True)
+        return codes
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+class TextPipeline(Pipeline):
+    """A Pipeline that explains bad labels before any step runs."""
+
+    def fit(self, X: Texts, y: Any = None, **params: Any) -> Self:
+        texts = as_column(X).to_numpy()
+        labels = y if hasattr(self, "transform") else training_labels(y, len(texts))
+        return super().fit(texts, labels, **params)
+
+
+def class_weights(codes: np.ndarray, class_weight: str | None) -> np.ndarray:
+    """A weight for each class: under "balanced" every class weighs the same in all."""
+    counts = np.bincount(codes)
+    options = {"balanced": counts.mean() / np.maximum(counts, 1), "None": np.ones(len(counts))}
+    return choose("class_weight", str(class_weight), options)
+
+
+class Majority(ProbabilityClassifier):
+    """Always answers the most common training label: the score that any model has to beat."""
+
+    def fit(self, X: Texts, y: Any) -> Self:
+        codes = self._encode(y, len(as_column(X)))
+        self.shares_ = np.bincount(codes) / len(codes)
+        return self
+
+    def predict_proba(self, X: Texts) -> np.ndarray:
+        check_is_fitted(self)
+        return np.tile(self.shares_, (len(as_column(X)), 1))

@@ -1,0 +1,63 @@
+"""Logistic regression over a matrix that is kept as a product of two small ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse, special
+from scipy.sparse.linalg import LinearOperator, cg
+
+
+@dataclass
+class Design:
+    """The matrix [direct | words @ spelling], kept in its factors."""
+
+    direct: sparse.csr_matrix
+    words: sparse.csr_matrix
+    spelling: sparse.csr_matrix
+
+    def times(self, weights: np.ndarray) -> np.ndarray:
+        first, second = np.split(weights, [self.direct.shape[1]])
+        return self.direct @ first + self.words @ (self.spelling @ second)
+
+    def transposed_times(self, errors: np.ndarray) -> np.ndarray:
+        return np.vstack([self.direct.T @ errors, self.spelling.T @ (self.words.T @ errors)])
+
+
+def fit_softmax(
+    design: Design, codes: np.ndarray, weights: np.ndarray, tolerance: float = 3e-3
+) -> np.ndarray:
+    """Minimise the weighted log loss plus half the squared coefficients, by Newton's method."""
+    classes = codes.max() + 1
+    truth, weights = np.eye(classes, dtype=np.float32)[codes], weights.astype(np.float32)[:, None]
+    # Adding a constant to every class's score changes nothing, so one column fewer is solved for.
+    basis = linalg.helmert(classes).astype(np.float32)
+    shape = (design.direct.shape[1] + design.spelling.shape[1], classes - 1)
+    solution, scores = np.zeros(shape, np.float32), np.zeros(truth.shape, np.float32)
+
+    def loss(solution: np.ndarray, scores: np.ndarray) -> float:
+        fit = -(weights * truth * special.log_softmax(scores, axis=1)).sum(dtype=np.float64)
+        return float(fit + np.vdot(solution, solution) / 2)
+
+    def curvature(flat: np.ndarray) -> np.ndarray:
+        vector = flat.reshape(shape)
+        moved = np.einsum("nij,nj->ni", hessians, design.times(vector))
+        return (design.transposed_times(moved) + vector).ravel()
+
+    first_norm = 0.0
+    for _ in range(50):
+        chances = special.softmax(scores, axis=1)
+        gradient = design.transposed_times((weights * (chances - truth)) @ basis.T) + solution
+        first_norm = first_norm or float(np.linalg.norm(gradient))
+        if np.linalg.norm(gradient) <= tolerance * first_norm:
+            break
+        turned = chances @ basis.T
+        hessians = np.einsum("nc,ic,jc->nij", chances, basis, basis, optimize=True)
+        hessians = weights[:, None] * (hessians - turned[:, :, None] * turned[:, None, :])
+        system = LinearOperator((gradient.size,) * 2, curvature, dtype=np.float32)
+        step = cg(system, -gradient.ravel(), rtol=0.1, maxiter=100)[0].reshape(shape)
+        change, current = design.times(step) @ basis, loss(solution, scores)
+        for length in 0.5 ** np.arange(20, dtype=np.float32):
+            if loss(solution + length * step, scores + length * change) <= current:
+                break
+        solution, scores = solution + length * step, scores + length * change
+    return solution @ basis
