@@ -1,0 +1,1 @@
+"""Measures, intervals, paired tests and cached grids."""
