@@ -1,0 +1,1 @@
+"""Plots, word clouds, exhibits and HTML pages."""

@@ -1,0 +1,43 @@
+"""How much work a notebook does. A budget changes sizes and settings, never the code path."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sentlib.errors import choose
+
+BUDGETS = ("smoke", "quick", "full")
+
+
+@dataclass(frozen=True)
+class Budget:
+    name: str
+
+    @classmethod
+    def current(cls, name: str | None = None) -> "Budget":
+        name = name or os.environ.get("SENTLIB_BUDGET") or "quick"
+        choose("budget", name, dict.fromkeys(BUDGETS))
+        return cls(name)
+
+    def pick(self, **values: Any) -> Any:
+        """This budget's value, or else the nearest larger budget's, or else the largest given.
+
+        >>> Budget("smoke").pick(full=1000, quick=100)
+        100
+        """
+        for name in values:
+            choose("budget", name, dict.fromkeys(BUDGETS))
+        order = [*BUDGETS[BUDGETS.index(self.name) :], *BUDGETS[::-1]]
+        return next(values[name] for name in order if name in values)
+
+    def folder(self, committed: bool = False) -> Path:
+        """Where results go. Only a study's full run on its own corpus is `committed`."""
+        return figures_root() if committed and self.name == "full" else figures_root() / self.name
+
+
+def figures_root() -> Path:
+    """SENTLIB_FIGURES, else figures/ beside the notebooks' folder."""
+    here = Path.cwd()
+    project = here.parent if here.name == "notebooks" else here
+    return Path(os.environ.get("SENTLIB_FIGURES") or project / "figures")

@@ -1,0 +1,188 @@
+"""What a notebook saves: its exhibits and claims, with where they came from."""
+
+import hashlib
+import html
+import json
+import re
+import subprocess
+import textwrap
+import time
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from sentlib import __version__, cache
+from sentlib.data.corpora import CORPORA, load_corpus
+from sentlib.data.reading import read
+from sentlib.data.sources import sources
+from sentlib.errors import InputError, UnavailableError, require
+from sentlib.evaluation.results import Comparison, Difference
+from sentlib.files import PACKAGE, atomic, bundled, write_text
+from sentlib.report import claims, style, tables
+from sentlib.report.budget import Budget
+
+
+def _commit() -> str | None:
+    """The checkout's commit, marked if the library or its data differ from it."""
+
+    def git(*arguments: str) -> str:
+        command = ["git", f"--git-dir={PACKAGE.parent / '.git'}", *arguments]
+        return subprocess.check_output(
+            command, cwd=PACKAGE.parent, stderr=subprocess.DEVNULL
+        ).decode()
+
+    try:
+        changed = git("status", "--porcelain", "sentlib", "data")
+        return git("rev-parse", "HEAD").strip() + ("+changes" if changed else "")
+    except (OSError, subprocess.CalledProcessError):
+        return None
+
+
+class Study:
+    """Shows each exhibit, and saves it under figures/ with its provenance."""
+
+    def __init__(self, name: str, budget: str | None = None, seed: int = 0) -> None:
+        self.name, self.budget, self.seed = _file_name(name), Budget.current(budget), seed
+        self._started = time.monotonic()
+        self._committed = type(self) is Study
+        listed = pd.read_csv(bundled("data", "exhibits.csv"))
+        self._titles = dict(listed.loc[listed["study"] == name, ["id", "what"]].to_numpy())
+        self.provenance: dict[str, Any] = {
+            "name": name,
+            "budget": self.budget.name,
+            "seed": seed,
+            "commit": _commit(),
+            "packages": {"sentlib": __version__, **cache.library_versions()},
+            "corpora": {},
+            "exhibits": {},
+            "claims": {},
+        }
+        style.use_style()
+        warnings.filterwarnings("ignore", "IProgress not found")  # text bars are wanted
+
+    @property
+    def folder(self) -> Path:
+        return self.budget.folder(self._committed) / self.name
+
+    def corpus(self, name: str, standing: str = "", file: str | Path | None = None) -> pd.DataFrame:
+        """Load a corpus, or the user's `file` in its place, and record it.
+
+        `standing` says how it relates to the paper's corpus, such as "a stand-in".
+        """
+        if file is None:
+            posts, title = load_corpus(name), CORPORA[name].title
+            hashes = {source.file: source.sha256 for source in sources(CORPORA[name].files)}
+        else:
+            posts, title, standing = read(file), Path(file).name, "your own file"
+            hashes = {title: hashlib.sha256(Path(file).read_bytes()).hexdigest()}
+            self._committed = False
+        self.provenance["corpora"][name] = {"title": title, "standing": standing, "sha256": hashes}
+        return posts
+
+    def sample(self, posts: pd.DataFrame, **sizes: int | None) -> pd.DataFrame:
+        """The posts shuffled, and cut to this budget's size. None keeps them all."""
+        return posts.sample(frac=1, random_state=self.seed).iloc[: self.budget.pick(**sizes)]
+
+    def exhibit(
+        self,
+        name: str,
+        result: Comparison | pd.DataFrame | Figure,
+        plot: Callable[[pd.DataFrame], Figure] | None = None,
+        *,
+        measure: str | Sequence[str] = "avg_rec",
+        by: Sequence[str] = (),
+        title: str | None = None,
+        note: str = "",
+        show_table: bool = True,
+    ) -> None:
+        """Show and save a table, a figure or both. Scores get the published values beside them."""
+        title = title or self._titles.get(name, name).replace(";", ",")
+        shown, files = require("IPython.display", "notebooks"), []
+        table = result.table(measure, by) if isinstance(result, Comparison) else result
+        figure = result if isinstance(result, Figure) else None
+        if isinstance(table, pd.DataFrame):
+            if {"measure", "score"} <= set(table):
+                table = tables.beside_published(table, self.name, name)
+            files.append(f"{_file_name(name)}.csv")
+            write_text(
+                self.folder / files[-1], table.round(5).to_csv(index=False, lineterminator="\n")
+            )
+            figure = plot(table) if plot else None
+        if figure is not None:
+            picture = self._captioned(figure, title)
+            files.append(f"{_file_name(name)}.png")
+            with atomic(self.folder / files[-1]) as scratch:
+                scratch.write_bytes(picture)
+            shown.display(shown.Image(picture, alt=title))
+        if isinstance(table, pd.DataFrame) and show_table:
+            page = tables.readable(table).to_html(index=False)
+            shown.display(shown.HTML(page if figure else f"<b>{html.escape(title)}</b>{page}"))
+        if note:
+            print(note)
+        self.provenance["exhibits"][name] = {"title": title, "note": note, "files": files}
+        self._save(complete=False)
+
+    def _captioned(self, figure: Figure, title: str) -> bytes:
+        corpora = "; ".join(corpus["title"] for corpus in self.provenance["corpora"].values())
+        caption = f"Corpus: {corpora or 'none'}. Budget: {self.budget.name}."
+        figure.suptitle(textwrap.fill(title, int(10 * figure.get_figwidth())), fontsize=12)
+        figure.text(0, -0.01, caption, va="top", fontsize=8, color=style.GREY)
+        picture = style.png(figure)
+        if figure.canvas.manager:  # made by pyplot, which would show it a second time
+            require("matplotlib.pyplot", "notebooks").close(figure)
+        return picture
+
+    def claim(self, text: str, differences: Mapping[str, Difference], untested: str = "") -> None:
+        """Test a claim that each of these differences is above zero. Only a full run rules.
+
+        `untested` gives the reason why this run cannot speak to the claim, whatever it shows.
+        """
+        verdict = claims.OPEN if untested else claims.verdict(differences)
+        self.provenance["claims"][text] = {
+            "verdict": verdict if self.budget.name == "full" else "needs a full run",
+            "evidence": " ".join(filter(None, [untested, claims.evidence(differences)])),
+        }
+        print(
+            "{text}\n  {verdict}. {evidence}".format(text=text, **self.provenance["claims"][text])
+        )
+        self._save(complete=False)
+
+    def finish(self) -> None:
+        """Mark the run complete. Every exhibit listed for this study must have been made."""
+        missing = [name for name in self._titles if name not in self.provenance["exhibits"]]
+        if missing:
+            raise InputError(
+                f"These exhibits were not made: {', '.join(missing)}. Run their cells."
+            )
+        self._save(complete=True)
+
+    def _save(self, complete: bool) -> None:
+        self.provenance |= {
+            "complete": complete,
+            "seconds": round(time.monotonic() - self._started),
+            "results_computed": len(cache.COMPUTED),
+            "results_from_cache": len(cache.RECALLED - cache.COMPUTED),
+        }
+        text = json.dumps(self.provenance, indent=1, ensure_ascii=False)
+        write_text(self.folder / "provenance.json", text + "\n")
+
+
+class Lesson(Study):
+    """As Study, but a corpus that cannot be had gives way to the starter corpus, and says so."""
+
+    def corpus(self, name: str, standing: str = "", file: str | Path | None = None) -> pd.DataFrame:
+        try:
+            return super().corpus(name, standing, file)
+        except UnavailableError:
+            print(f"{CORPORA[name].title} is out of reach, so this lesson uses the starter corpus.")
+            return super().corpus("starter", "a stand-in, which flatters VADER's word list")
+
+
+def _file_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w-]*", name):
+        raise InputError(f"{name!r} becomes a file name. Use only letters, digits, - and _.")
+    return name

@@ -1,0 +1,66 @@
+"""The one plot style: Okabe and Ito's colour-blind safe palette, and fonts for Devanagari."""
+
+import functools
+import io
+from typing import Any
+
+import fontpkg
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C6D31"]
+MARKERS = "osD^vPX<"
+GREY = "#666666"
+CLASS_COLOURS = {"positive": COLOURS[0], "negative": COLOURS[1], "neutral": GREY}
+FONTS = ["DejaVu Sans", "Noto Sans Devanagari"]
+
+
+@functools.cache
+def settings() -> Any:
+    font_manager.fontManager.addfont(fontpkg.path(FONTS[1]))
+    return {
+        "font.family": FONTS,
+        "font.size": 9.5,
+        "text.parse_math": False,  # "$5 or $6" in a post is text, not a formula
+        "axes.prop_cycle": cycler(color=COLOURS),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.grid": True,
+        "axes.axisbelow": True,
+        "axes.titlesize": 10.5,
+        "grid.color": "#E8E8E8",
+        "legend.frameon": False,
+        "figure.figsize": (7.5, 3.8),
+        "figure.constrained_layout.use": True,
+        "savefig.dpi": 120,
+    }
+
+
+def use_style() -> None:
+    """Give your own Matplotlib and seaborn plots this style."""
+    mpl.rcParams.update(settings())
+
+
+def styled() -> Any:
+    """The style, as a decorator or a `with` block that leaves the user's settings alone."""
+    return mpl.rc_context(settings())
+
+
+def png(figure: Figure) -> bytes:
+    picture = io.BytesIO()
+    with styled():
+        figure.savefig(picture, format="png", bbox_inches="tight")
+    return picture.getvalue()
+
+
+class Plot(Figure):
+    """A figure that shows in a notebook, and that pyplot does not hold on to."""
+
+    def _repr_png_(self) -> bytes:
+        return png(self)
+
+
+def class_colour(label: object, position: int) -> str:
+    return CLASS_COLOURS.get(str(label).lower(), COLOURS[position % len(COLOURS)])

@@ -1,0 +1,51 @@
+"""Tables of scores: a row for each model and measure, and a compact form for reading."""
+
+import pandas as pd
+
+from sentlib.files import bundled
+
+
+def key_columns(table: pd.DataFrame) -> list[str]:
+    """The columns that say which model a row is about: those before `measure`."""
+    return list(table.columns[: list(table.columns).index("measure")])
+
+
+def published(study: str, exhibit: str) -> pd.DataFrame:
+    """A paper's own numbers for one exhibit. `model` joins the parts of a key with " | "."""
+    path = bundled("data", "published", f"{study}.csv")
+    if not path.exists():
+        return pd.DataFrame(columns=["model", "measure", "published"])
+    values = pd.read_csv(path, dtype={"model": str})
+    return values[values.pop("exhibit") == exhibit]
+
+
+def beside_published(table: pd.DataFrame, study: str, exhibit: str) -> pd.DataFrame:
+    values = published(study, exhibit).set_index(["model", "measure"])["published"]
+    models = table[key_columns(table)].astype(str).agg(" | ".join, axis=1)
+    found = [values.get(key) for key in zip(models, table["measure"], strict=True)]
+    return table.assign(published=pd.Series(found, index=table.index, dtype=float))
+
+
+def _score_text(row: pd.Series) -> str:
+    ours = "" if pd.isna(row["score"]) else f"{row.score:.3f} [{row.low:.3f}, {row.high:.3f}]"
+    theirs = "" if pd.isna(row.get("published")) else f"published {row.published:.3f}"
+    return "; ".join(filter(None, [ours, theirs]))
+
+
+def readable(table: pd.DataFrame) -> pd.DataFrame:
+    """Scores as "ours [interval]; published", a column for each measure or for the last key."""
+    if not {"measure", "score", "low", "high"} <= set(table):
+        return table.round(3).fillna("")
+    keys = key_columns(table)
+    across = "measure" if table["measure"].nunique() > 1 or len(keys) == 1 else keys[-1]
+    down = [key for key in keys if key != across]
+    cells = table.assign(text=table.apply(_score_text, axis=1))
+    wide = cells.pivot_table("text", down, across, aggfunc="first", sort=False)
+    wide = wide.reindex(table.set_index(down).index.unique()).reset_index()
+    baselines = table.groupby(across, sort=False)["baseline"]
+    if (baselines.nunique() == 1).all():
+        wide.loc[len(wide)] = {
+            down[0]: "majority baseline",
+            **baselines.first().map("{:.3f}".format),
+        }
+    return wide.astype(object).fillna("").rename_axis(columns=None)

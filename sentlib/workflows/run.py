@@ -1,0 +1,58 @@
+"""`sentlib run`: choose the notebooks, execute them and write the gallery."""
+
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from sentlib.data.corpora import corpus_files
+from sentlib.errors import UnavailableError
+from sentlib.report.budget import Budget, figures_root
+from sentlib.report.gallery import write_gallery
+from sentlib.workflows import notebooks
+from sentlib.workflows.notebooks import Notebook
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def _fetch_corpora(chosen: Sequence[Notebook]) -> None:
+    for corpus in dict.fromkeys(name for notebook in chosen for name in notebook.corpora):
+        corpus_files(corpus)
+
+
+def _studies_or_lessons() -> list[Notebook]:
+    course = notebooks.course()
+    studies = [notebook for notebook in course if notebook.is_study]
+    try:
+        _fetch_corpora(studies)
+    except UnavailableError as error:
+        _say(f"The studies cannot run. {error}\nRunning the lessons on the starter corpus instead.")
+        corpus_files("starter")
+        return [notebook for notebook in course if not notebook.is_study and not notebook.corpora]
+    return studies
+
+
+def run(names: Sequence[str], budget: Budget, save: bool = False) -> Path:
+    """Run the named notebooks, or else the studies, and return the gallery's path.
+
+    Outputs go into the notebook itself with `save`, and after a study's full run.
+    """
+    chosen = [notebooks.find(name) for name in names]
+    _fetch_corpora(chosen)
+    settings = {"SENTLIB_BUDGET": budget.name, "SENTLIB_FIGURES": str(figures_root().resolve())}
+    started = time.time() - 1  # file times can lag the clock
+    for notebook in chosen or _studies_or_lessons():
+        _say(f"Running {notebook.path.name} at the {budget.name} budget")
+        before, clock = notebook.path.read_bytes(), time.monotonic()
+        executed = notebooks.execute(notebook, settings)
+        in_place = save or (budget.name == "full" and notebook.is_study)
+        if in_place and notebook.path.read_bytes() != before:
+            _say(f"{notebook.path.name} was edited during the run, so it is left as it is.")
+            in_place = False
+        notebooks.save(
+            executed, notebook.path if in_place else budget.folder() / notebook.path.name
+        )
+        _say(f"Finished {notebook.path.name} in {time.monotonic() - clock:.0f} s")
+    return write_gallery(budget, since=started)
