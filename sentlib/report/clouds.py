@@ -99,7 +99,7 @@ def _draw(axes: Any, weights: pd.Series, colour: str, font: str | None) -> None:
         min_font_size=7,
         random_state=0,
     ).generate_from_frequencies(drawable.to_dict())
-    face = font_manager.FontProperties(FONTS, fname=font)
+    face = font_manager.FontProperties(family=FONTS, fname=font)
     for (word, weight), size, (top, left), _, _ in cloud.layout_:
         # The outline is fitted to the box that wordcloud kept for the word.
         x0, _, x1, _ = ImageFont.truetype(measuring, size).getbbox(word)

@@ -100,7 +100,7 @@ class Study:
         show_table: bool = True,
     ) -> None:
         """Show and save a table, a figure or both. Scores get the published values beside them."""
-        title = title or self._titles.get(name, name).replace(";", ",")
+        title = title or self._titles.get(name, name)
         shown, files = require("IPython.display", "notebooks"), []
         table = result.table(measure, by) if isinstance(result, Comparison) else result
         figure = result if isinstance(result, Figure) else None

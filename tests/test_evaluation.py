@@ -1,0 +1,214 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold, PredefinedSplit, StratifiedKFold, cross_val_score
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from sentlib import cache, compare, evaluate, make_model
+from sentlib.data.splits import held_out
+from sentlib.errors import InputError
+from sentlib.evaluation import grid
+from sentlib.evaluation.results import Evaluation
+from sentlib.features import Cleaner, NGrams
+
+CLASSES = ["negative", "positive", "neutral"]
+
+
+def scored(truth, predicted, groups=None, positive=None):
+    rows = range(len(truth))
+    columns = {"position": rows, "fold": 0, "group": rows if groups is None else groups}
+    return Evaluation(pd.DataFrame(columns | {"label": truth, "predicted": predicted}), positive)
+
+
+@pytest.fixture
+def noisy(posts):
+    """Posts with a third of their labels drawn at random, so that scores differ."""
+    random = np.random.default_rng(0)
+    return posts[0], np.where(random.random(240) < 0.35, random.choice(CLASSES, 240), posts[1])
+
+
+@pytest.fixture
+def fits(monkeypatch, tmp_path):
+    """An empty cache, and a list that grows with each fit of naive Bayes."""
+    monkeypatch.setenv("SENTLIB_CACHE", str(tmp_path))
+    calls, fit = [], MultinomialNB.fit
+    monkeypatch.setattr(MultinomialNB, "fit", lambda *given: calls.append(1) or fit(*given))
+    return calls
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), max_size=25), st.integers(2, 3))
+def test_measures_equal_scikit_learn(pairs, count):
+    truth = ["negative", "positive", *(CLASSES[true % count] for true, _ in pairs)]
+    guess = ["positive", "positive", *(CLASSES[other] for _, other in pairs)]
+    expected = {
+        "accuracy": metrics.accuracy_score(truth, guess),
+        "balanced_accuracy": metrics.balanced_accuracy_score(truth, guess),
+        "mcc": metrics.matthews_corrcoef(truth, guess),
+        "f1_pn": metrics.f1_score(truth, guess, labels=CLASSES[:2], average="macro"),
+    }
+    macro = metrics.precision_recall_fscore_support(truth, guess, average="macro")
+    expected |= dict(zip(["macro_precision", "macro_recall", "macro_f1"], macro, strict=False))
+    if "neutral" not in truth:
+        p, r, f, _ = metrics.precision_recall_fscore_support(truth, guess, labels=CLASSES[:2])
+        expected |= {
+            "npv": p[0],
+            "precision": p[1],
+            "specificity": r[0],
+            "recall": r[1],
+            "f1": f[1],
+        }
+    ours = scored(truth, guess)
+    assert {name: ours[name] for name in expected} == pytest.approx(expected)
+
+
+def test_the_positive_class_can_be_named():
+    assert scored(list("aab"), list("abb"))["recall"] == 1
+    assert scored(list("aab"), list("abb"), positive="a")["recall"] == 0.5
+
+
+def test_interval_matches_the_binomial_and_copies_do_not_narrow_it():
+    truth, guess = [0, 1] * 200, [0, 1] * 140 + [1, 0] * 60
+    expected = stats.binom.ppf([0.025, 0.975], 400, 0.7) / 400
+    for result in scored(truth, guess), scored(truth * 5, guess * 5, groups=[*range(400)] * 5):
+        assert list(result.scores.loc["accuracy", ["low", "high"]]) == pytest.approx(
+            expected, abs=0.006
+        )
+
+
+def test_paired_test_agrees_with_mcnemar():
+    truth = np.arange(1000) % 2
+    first, second = truth.copy(), truth.copy()
+    first[:300] ^= 1
+    second[40:360] ^= 1  # 40 posts only the first gets wrong, 60 only the second
+    gap = scored(truth, first).minus(scored(truth, second), "accuracy")
+    assert gap.difference == pytest.approx(0.02)
+    assert gap.p_value == pytest.approx(stats.binomtest(40, 100).pvalue, abs=0.02)
+    assert scored(truth, first).minus(scored(truth, first)).p_value == 1
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_compare_equals_cross_val_score(noisy, n_jobs):
+    models = {
+        (span, type(model).__name__): make_pipeline(Cleaner(), NGrams("word", span), model)
+        for span in [(1, 1), (1, 2)]
+        for model in [MultinomialNB(), LogisticRegression()]
+    }
+    scores = compare(models, *noisy, cv=3, n_jobs=n_jobs, cache=False)
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
+    for name, model in models.items():
+        expected = cross_val_score(model, *noisy, cv=folds, scoring="balanced_accuracy")
+        assert list(scores[name].by_fold["avg_rec"]) == pytest.approx(expected)
+        assert not hasattr(model, "classes_")
+
+
+def test_a_fixed_test_set_equals_evaluate_and_its_repeats_leave_training(noisy):
+    texts, labels = noisy
+    model = make_model("svm").fit(texts[:180], labels[:180])
+    expected = evaluate(model, texts[180:], labels[180:])
+    leaky = [*texts[:180], *(text.upper() for text in texts[180:])]
+    with pytest.warns(UserWarning, match="60 training posts repeat"):
+        result = compare("svm", leaky, labels, test=(texts[180:], labels[180:]))["svm"]
+    pd.testing.assert_frame_equal(result.scores, expected.scores)
+    assert set(result.mistakes(texts[180:]).text) == set(expected.mistakes(texts[180:]).text)
+    assert expected.mistakes(texts[180:]).confidence.is_monotonic_decreasing
+
+
+@pytest.mark.parametrize("cv", [4, KFold(3)])
+def test_repeats_stay_in_one_fold(posts, cv):
+    texts = [*posts[0], *(f"{text.upper()} https://t.co/{n}" for n, text in enumerate(posts[0]))]
+    result = compare("majority", texts, posts[1] * 2, cv=cv, n_jobs=1)["majority"]
+    fold = result.posts.sort_values("position").fold.to_numpy()
+    assert len(fold) == 480
+    assert (fold[:240] == fold[240:]).all()
+    held = held_out(texts, posts[1] * 2, 0.25)
+    assert (held[:240] == held[240:]).all()
+    assert held.mean() == pytest.approx(0.25, abs=0.01)
+
+
+def test_shared_steps_run_once(posts, fits, monkeypatch):
+    calls = []
+
+    def count(kind, method):
+        original = getattr(kind, method)
+        monkeypatch.setattr(kind, method, lambda *given: calls.append(kind) or original(*given))
+
+    count(Cleaner, "transform")
+    count(NGrams, "fit_transform")
+    models = [make_model("multinomial-nb", recipe="default", alpha=a) for a in (0.1, 1, 9)]
+    compare(models, *posts, cv=4, n_jobs=1)
+    assert (calls.count(Cleaner), calls.count(NGrams), len(fits)) == (1, 4, 12)
+
+
+def test_cache_follows_data_settings_seed_and_source(noisy, fits, monkeypatch):
+    def new_fits(texts=noisy[0], alpha=1.0, **options):
+        before = len(fits)
+        model = make_model("multinomial-nb", alpha=alpha)
+        compare(model, texts, noisy[1], cv=2, n_jobs=1, **options)
+        return len(fits) - before
+
+    assert [new_fits(), new_fits(), new_fits(pd.Series(noisy[0]))] == [2, 0, 0]
+    assert [new_fits(alpha=2.0), new_fits(seed=1), new_fits(["new", *noisy[0][1:]])] == [2, 2, 2]
+    for entry in cache.cache_folder().rglob("*.joblib"):
+        entry.write_bytes(b"damaged")
+    assert new_fits() == 2
+    monkeypatch.setattr(cache, "_method_digest", lambda: "edited")
+    assert new_fits() == 2
+
+
+def shout(texts):
+    return [text.upper() for text in texts]
+
+
+@pytest.mark.parametrize("function", [shout, lambda texts: texts])
+def test_a_users_own_code_is_never_served_from_the_cache(posts, fits, function):
+    model = make_pipeline(FunctionTransformer(function), NGrams(), MultinomialNB())
+    for _ in range(2):
+        compare(model, *posts, cv=2, n_jobs=1)
+    assert len(fits) == 4
+
+
+def test_resumes_in_a_new_process_after_a_kill(noisy, fits, python):
+    python(f"""
+import os, sentlib
+from sentlib.evaluation import grid
+store, stored = grid.remember, []
+def die_after_three(key, cell):
+    stored.append(store(key, cell))
+    if len(stored) == 3:
+        os._exit(0)
+grid.remember = die_after_three
+sentlib.compare("multinomial-nb", {noisy[0]!r}, {noisy[1].tolist()!r}, n_jobs=1)""")
+    resumed = grid.compare("multinomial-nb", *noisy, n_jobs=1)
+    assert len(fits) == 2
+    fresh = compare("multinomial-nb", *noisy, n_jobs=1, cache=False)
+    pd.testing.assert_frame_equal(resumed.table(), fresh.table())
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "message"),
+    [
+        ("xxxxxx", {}, "another class"),
+        ("xxxxyy", {"cv": 3}, "'y' has only 2 distinct posts, but cv=3 needs 3"),
+        ("xy", {}, "6 texts but 2 labels"),
+        ("xxxyyy", {"cv": 1}, "2 or more"),
+        ("xxxyyy", {"cv": 2, "test": (["z"], ["x"])}, "not both"),
+        ("xxxyyy", {"test": (["z"], [0])}, "Map the labels"),
+        ("xxxyyy", {"cv": PredefinedSplit([0, 1] * 3)}, "groups=None"),
+    ],
+)
+def test_bad_input_says_what_to_do(labels, options, message):
+    with pytest.raises(InputError, match=message):
+        compare("linear", list("aAcdef"), list(labels), **options)
+
+
+def test_evaluate_never_fits(posts):
+    with pytest.raises(InputError, match="not fitted"):
+        evaluate(make_model(), *posts)
