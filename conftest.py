@@ -71,3 +71,25 @@ def python():
         return done.stdout.decode().strip()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(posts, tmp_path_factory):
+    """A two-layer BERT with random weights, for tests of the mechanics."""
+    from sentlib.features.hub import untrained_encoder
+
+    return str(untrained_encoder(posts[0], tmp_path_factory.mktemp("encoder")))
+
+
+@pytest.fixture(scope="session")
+def hub_model():
+    from sentlib.features.hub import revision_of
+
+    def reachable(name):
+        try:
+            revision_of(name, None)
+        except UnavailableError:
+            pytest.skip(f"needs {name} from the Hugging Face Hub")
+        return name
+
+    return reachable

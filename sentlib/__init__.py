@@ -7,10 +7,13 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Lesson": "report.study",
+    "MSSMOTE": "models.mssmote",
     "Study": "report.study",
     "clean": "text.cleaning",
     "compare": "evaluation.grid",
     "evaluate": "evaluation.results",
+    "load": "models.storage",
+    "save": "models.storage",
     "load_corpus": "data.corpora",
     "make_model": "models.registry",
     "tokenize": "text.tokens",
@@ -21,7 +24,10 @@ if TYPE_CHECKING:
     from sentlib.data.corpora import load_corpus as load_corpus
     from sentlib.evaluation.grid import compare as compare
     from sentlib.evaluation.results import evaluate as evaluate
+    from sentlib.models.mssmote import MSSMOTE as MSSMOTE
     from sentlib.models.registry import make_model as make_model
+    from sentlib.models.storage import load as load
+    from sentlib.models.storage import save as save
     from sentlib.report.study import Lesson as Lesson
     from sentlib.report.study import Study as Study
     from sentlib.text.cleaning import clean as clean

@@ -2,10 +2,12 @@
 
 import functools
 import hashlib
+import multiprocessing
 import os
 import pickle
 import sys
 import sysconfig
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -16,11 +18,14 @@ import joblib
 import numpy as np
 import platformdirs
 import polars as pl
+from joblib.externals.loky import process_executor
 from tqdm import tqdm
 
 from sentlib.files import PACKAGE, atomic
 
 T = TypeVar("T")
+
+warnings.filterwarnings("ignore", "IProgress not found")  # text bars are wanted in notebooks too
 
 METHOD_PACKAGES = ("text", "features", "models")
 METHOD_LIBRARIES = (
@@ -102,6 +107,16 @@ def method_key(*parts: Any) -> str | None:
     return content_key(_method_digest(), *parts)
 
 
+def file_stamps(model: Any) -> list[tuple[int, int]]:
+    """Sizes and times of the files that a model's settings name, so that an edit is noticed."""
+    named = [value for value in model.get_params().values() if isinstance(value, str | Path)]
+    paths = [Path(value) for value in named if os.path.exists(value)]  # noqa: PTH110 (never raises)
+    files = [
+        file for path in paths for file in (sorted(path.iterdir()) if path.is_dir() else [path])
+    ]
+    return [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
+
+
 def _entry(key: str) -> Path:
     return cache_folder() / "results" / f"{key}.joblib"
 
@@ -128,6 +143,8 @@ def remember(key: str | None, result: T) -> T:
 
 
 def _numbered(number: int, job: Callable[[], T]) -> tuple[int, T]:
+    # joblib takes 300 MB of growth for a leak and restarts the worker. Importing JAX takes more.
+    process_executor._MAX_MEMORY_LEAK_SIZE = 3 * 10**9
     return number, job()
 
 
@@ -158,4 +175,5 @@ def run_cached(
 
 def progress(steps: Any, title: str, total: int | None = None) -> Any:
     """A bar with the time left, on stderr, for work that takes over a second."""
-    return tqdm(steps, desc=title, total=total, delay=1, mininterval=1, leave=False)
+    in_worker = multiprocessing.parent_process() is not None  # the parent has the bar
+    return tqdm(steps, title, total, leave=False, delay=1, mininterval=1, disable=in_worker)

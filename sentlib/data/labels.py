@@ -1,9 +1,10 @@
-"""Checks on labels, shared by fitting and scoring."""
+"""Checks on labels and features, shared by fitting and scoring."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from sentlib.errors import InputError
 
@@ -44,3 +45,15 @@ def require_class_size(labels: np.ndarray, least: int, purpose: str, remedy: str
             f"Class {counts.index.tolist()[-1]!r} has only {counts.iloc[-1]} distinct posts, "
             f"but {purpose} needs {least}. {remedy}"
         )
+
+
+def require_finite(rows: Any) -> Any:
+    """The rows, if they hold no NaN or infinity."""
+    if not np.isfinite(rows.data if sparse.issparse(rows) else rows).all():
+        cells = sparse.coo_array(rows)
+        first = np.flatnonzero(~np.isfinite(cells.data))[0]
+        raise InputError(
+            f"Row {cells.row[first]}, column {cells.col[first]} of the features is "
+            f"{cells.data[first]}. Remove or fill every NaN and inf first."
+        )
+    return rows

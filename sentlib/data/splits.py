@@ -41,7 +41,16 @@ def held_out(texts: Texts, labels: Any, share: float = 0.2, seed: int = 0) -> np
     >>> int(held_out(list("abcdefghij"), [0] * 5 + [1] * 5, share=0.2).sum())
     2
     """
-    groups = repeat_groups(texts)
+    return held_out_groups(repeat_groups(texts), labels, share, seed)
+
+
+def row_groups(rows: Any) -> np.ndarray:
+    """A number for each row of features, shared by equal rows: repeats, once the text is gone."""
+    fingerprints = (rows @ np.random.default_rng(0).random(rows.shape[1])).astype(np.float32)
+    return pd.factorize(fingerprints)[0]
+
+
+def held_out_groups(groups: np.ndarray, labels: Any, share: float, seed: int) -> np.ndarray:
     firsts = np.unique(groups, return_index=True)[1]
     group_labels = as_labels(labels, len(groups))[firsts]
     random, chosen = np.random.default_rng(seed), np.zeros(len(firsts), bool)

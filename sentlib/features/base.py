@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from sentlib.errors import choose
+from sentlib.features.state import PlainState
 from sentlib.text.cleaning import RECIPES, Recipe
 from sentlib.text.column import Texts, as_column
 from sentlib.text.hashtags import word_costs
 
 
-class TextTransformer(TransformerMixin, BaseEstimator):
+class TextTransformer(PlainState, TransformerMixin, BaseEstimator):
     @property
     def per_post(self) -> bool:
         """True if it learns nothing and sees one post at a time: all folds can then share it."""

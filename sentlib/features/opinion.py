@@ -8,19 +8,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from sentlib.features import opinion_words
 from sentlib.text import patterns
+from sentlib.text.languages import NEGATORS
 from sentlib.text.tokens import Tokens
 
-# Model-labelled, on VADER's scale of -4 to 4. Emoji names mislead: "beating heart" is no beating.
-_EMOJI = {
-    3.0: "😍🥰😘🤩😻❤🧡💛💚💙💜🤍🤎🩷💓💕💖💗💘💝💞💟❣♥🎉🎊🥳🫶",
-    2.0: "😀😃😄😁😆😊☺😇🙂😉😌😗😙😚😋😛😜😝🤗😎😺😸😽👍👏🙌👌💪💯🏆🥇💐🌹🎁🎂🎈🥂💃🕺💋",
-    1.0: "😂🤣😹🙏✨⭐🌟🔥🌞☀🌈🌸🌺🌻✌🤞🤝✅🍾🍻🤤",
-    -1.0: "😐😑😬🙄😪😴🥱😳😓😥😷💀☠❌🚫⚠🤦😭",
-    -2.0: "😒😞😔😟😕🙁☹😣😖😫😩😢😨😰😱😧😦😤😿😾🤒🤕👎💩🤡🥀",
-    -3.0: "😠😡🤬👿🤢🤮💔🖕",
-}
 _FACE = 2.0
+_EMPHASIS = {
+    "en": ("very|so+|really|too|super|absolutely|totally|extremely|most", "but"),
+    "nl": ("heel|zeer|erg|echt|super|zo", "maar"),
+    "sq": ("shum[ëe]|tep[ëe]r|kaq", "por"),
+    "ne": ("धेरै|साह्रै|अति|एकदम", "तर"),
+}
 # A negated word turns to the other side, but weakly: "not great" is milder than "awful".
 _NEGATED = -0.75
 
@@ -33,9 +32,16 @@ def english_words() -> Mapping[str, float]:
     return {word: float(score) for word, score, *_ in fields if word.replace("'", "").isalpha()}
 
 
+@functools.cache
+def everyday_english_words() -> Mapping[str, float]:
+    """VADER's words with our additions and removals."""
+    ours = {word: score for score, words in opinion_words.ENGLISH.items() for word in words.split()}
+    return {**english_words(), **ours}
+
+
 def word_scores(words: pl.Series, lexicon: Mapping[str, float]) -> np.ndarray:
     """Each word's score: by the lexicon, as typed or with its stretching undone, or as a face."""
-    emoji = {symbol: score for score, symbols in _EMOJI.items() for symbol in symbols}
+    emoji = {symbol: score for score, symbols in opinion_words.EMOJI.items() for symbol in symbols}
     word = pl.col("word").str.strip_prefix("#")
     stretched = [letter * 3 for letter in "abcdefghijklmnopqrstuvwxyz"]
     spellings = [pl.col("word"), word]
@@ -54,6 +60,26 @@ def word_scores(words: pl.Series, lexicon: Mapping[str, float]) -> np.ndarray:
 def token_scores(tokens: Tokens, lexicon: Mapping[str, float], lang: str) -> np.ndarray:
     scores = word_scores(tokens.words, lexicon)[tokens.ids]
     return np.where(tokens.negated(lang), _NEGATED * scores, scores)
+
+
+def negator_scores(tokens: Tokens, lang: str) -> np.ndarray:
+    """A negator leans a little negative by itself, except in "can't wait"."""
+    scores = -0.7 * tokens.matches(patterns.whole(NEGATORS.get(lang, "$^")))
+    rows = tokens.rows()
+    eager = tokens.matches("^(?:can'?t|cannot)$")[:-1] & tokens.matches("^wait$")[1:]
+    scores[:-1][eager & (rows[1:] == rows[:-1])] = 2.0
+    return scores
+
+
+def emphasis(tokens: Tokens, lang: str) -> np.ndarray:
+    """A factor for each token: more after "very", less before a post's last "but"."""
+    boosters, but = _EMPHASIS.get(lang, ("$^", "$^"))
+    rows, factors = tokens.rows(), np.ones(len(tokens.ids))
+    factors[1:][tokens.matches(patterns.whole(boosters))[:-1] & (rows[1:] == rows[:-1])] = 1.4
+    turns = np.flatnonzero(tokens.matches(patterns.whole(but)))
+    last_turn = np.full(len(tokens), -1)
+    np.maximum.at(last_turn, rows[turns], turns)
+    return np.where(np.arange(len(rows)) < last_turn[rows], 0.5 * factors, factors)
 
 
 def polarity_totals(tokens: Tokens, scores: np.ndarray) -> np.ndarray:

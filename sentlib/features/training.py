@@ -7,15 +7,18 @@ from typing import Any
 from sentlib.cache import method_key, run_cached
 from sentlib.errors import choose
 from sentlib.features.doc2vec import Doc2Vec
+from sentlib.features.fasttext import FastText
+from sentlib.features.glove import GloVe
 from sentlib.features.vectors import VectorLearner, WordVectors
 from sentlib.features.word2vec import Word2Vec
 from sentlib.text.column import Texts, as_column
 from sentlib.text.languages import language_code
 
 LEARNERS: dict[str, Callable[..., VectorLearner]] = {
-    name: functools.partial(learner, name)
-    for learner in (Word2Vec, Doc2Vec)
-    for name in learner.ARCHITECTURES
+    **{name: functools.partial(Word2Vec, name) for name in Word2Vec.ARCHITECTURES},
+    **{name: functools.partial(Doc2Vec, name) for name in Doc2Vec.ARCHITECTURES},
+    "glove": GloVe,
+    "fasttext": FastText,
 }
 
 

@@ -15,12 +15,13 @@ from sentlib.cache import content_key
 from sentlib.errors import InputError
 from sentlib.features.base import PerPost, TextTransformer, positions
 from sentlib.features.ngrams import word_counts
+from sentlib.features.state import PlainState
 from sentlib.text.column import Texts
 from sentlib.text.tokens import index_tokens
 
 
 @dataclass(eq=False, repr=False)
-class WordVectors:
+class WordVectors(PlainState):
     """Row i of `matrix` is the vector of `words[i]`. `settings` are read from the trainer."""
 
     words: pl.Series
@@ -82,6 +83,13 @@ class MeanVectors(PerPost):
 
     def transform(self, texts: Texts) -> np.ndarray:
         return self.vectors.mean(texts)
+
+
+def require_vocabulary(words: int, min_count: int) -> None:
+    if words < 2:
+        raise InputError(
+            f"Fewer than two words occur {min_count} times. Give more posts, or lower min_count."
+        )
 
 
 class VectorLearner(TextTransformer):

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from sentlib.errors import InputError, choose, require
-from sentlib.features.vectors import VectorLearner, WordVectors
+from sentlib.errors import choose, require
+from sentlib.features.vectors import VectorLearner, WordVectors, require_vocabulary
 from sentlib.text.column import Texts
 from sentlib.text.tokens import index_tokens
 
@@ -70,11 +70,7 @@ class Word2Vec(VectorLearner):
             model.build_vocab(corpus)
         except IndexError:  # gensim's answer to an empty Huffman tree
             model.wv.index_to_key = []
-        if len(model.wv) < 2:
-            raise InputError(
-                f"Fewer than two words occur {self.min_count} times. "
-                "Give more posts, or lower min_count."
-            )
+        require_vocabulary(len(model.wv), self.min_count)
         with quietly():
             model.train(corpus, total_examples=model.corpus_count, epochs=model.epochs)
         return model, {

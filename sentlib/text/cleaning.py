@@ -28,7 +28,8 @@ class Context:
     """What some steps need to know besides the posts."""
 
     lang: str
-    word_costs: Mapping[str, float] | None = None
+    word_costs: Mapping[str, float] | None
+    ascii_only: bool
 
 
 Step = Callable[[pl.Series, Context], pl.Series]
@@ -64,6 +65,8 @@ def _remove_stop_words(posts: pl.Series, context: Context) -> pl.Series:
     unwanted = stop_words(context.lang)
     if not unwanted:
         raise InputError(f"There are no stop words for {context.lang!r}. Switch that step off.")
+    if context.ascii_only:  # the posts have lost these letters, so the list must lose them too
+        unwanted += [word.encode("ascii", "ignore").decode() for word in unwanted]
     tokens = segment(posts)
     stop = tokens.words.str.to_lowercase().is_in(unwanted).to_numpy()
     return tokens.keep(~stop[tokens.ids]).joined()
@@ -93,6 +96,7 @@ STEPS: dict[str, Step] = {
     "remove_mentions": _replace(patterns.MENTION),
     "mask_mentions": _replace(patterns.MENTION, "<user>"),
     "remove_emoji": _replace(patterns.EMOJI),
+    "emoji_to_words": lambda posts, _: spelling.name_emoji(posts),
     "remove_hashtags": _drop_tokens(whole(patterns.HASHTAG)),
     "split_hashtags": _split_hashtags,
     "remove_hash_signs": _replace(r"(^|\s)#(\w)", "${1}${2}"),
@@ -129,7 +133,7 @@ class Recipe:
         return Recipe(steps, language_code(lang or self.lang))
 
     def apply(self, posts: pl.Series, word_costs: Mapping[str, float] | None = None) -> pl.Series:
-        context = Context(self.lang, word_costs)
+        context = Context(self.lang, word_costs, "ascii_only" in self.steps)
         for name in self.steps:
             posts = STEPS[name](posts, context)
         return posts.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
@@ -163,6 +167,7 @@ RECIPES = {
         """unescape normalize remove_urls remove_mentions remove_emoji remove_hashtags lowercase
         remove_emoticons limit_repeats_to_two remove_numbers remove_punctuation""",
     ),
+    "transformer": _recipe("en", "unescape normalize remove_urls mask_mentions emoji_to_words"),
     "msdsa": _recipe("en", "unescape remove_urls remove_emoji"),
     "flemish-textified": _recipe("nl", _TEXTIFIED),
     "flemish-stemmed": _recipe("nl", f"{_BARE} stem"),

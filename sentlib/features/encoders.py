@@ -1,0 +1,144 @@
+"""Transformers as fixed steps of a pipeline: a post's vector, or its translation."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from sentlib.cache import content_key, progress, recall, remember
+from sentlib.errors import InputError, choose
+from sentlib.features import hub
+from sentlib.features.base import PerPost
+from sentlib.features.vectors import WordVectors
+from sentlib.text.column import Texts, as_column
+from sentlib.text.tokens import distinct_values
+
+_CHUNK = 2048  # posts in one cache entry, and so the most that a killed run loses
+
+
+class FrozenEncoder(PerPost):
+    """A vector for each post from a pretrained transformer: any Hub name or folder.
+
+    `pooling` is the "mean" of a `layer`'s tokens, or its "first" token. Large batches are cached
+    by their texts and the model's revision, so they are encoded once.
+    """
+
+    def __init__(
+        self,
+        model: str = hub.SMALL_MODEL,
+        *,
+        revision: str | None = None,
+        pooling: str = "mean",
+        layer: int = -1,
+        max_tokens: int = 128,
+        precision: str = "auto",
+    ) -> None:
+        self.model = model
+        self.revision = revision
+        self.pooling = pooling
+        self.layer = layer
+        self.max_tokens = max_tokens
+        self.precision = precision
+
+    def fit(self, texts: Texts, labels: Any = None) -> Self:
+        self.revision_ = hub.revision_of(self.model, self.revision)  # a saved model keeps to it
+        return self
+
+    def _revision(self) -> str | None:
+        return getattr(self, "revision_", None) or hub.revision_of(self.model, self.revision)
+
+    def _tokens(self, texts: list[str]) -> tuple[list[list[int]], np.ndarray, Any]:
+        revision = self._revision()
+        config = hub.load("AutoConfig", self.model, revision)
+        tokenizer = hub.load("AutoTokenizer", self.model, revision).backend_tokenizer
+        return *hub.encode(tokenizer, texts, hub.token_limit(config, self.max_tokens)), config
+
+    def truncated(self, texts: Texts) -> np.ndarray:
+        """For each post, whether it is over the token limit."""
+        return self._tokens(as_column(texts).to_list())[1]
+
+    def _pool(self, network: Any, batch: dict[str, Any]) -> Any:
+        states = network(**batch, output_hidden_states=True).hidden_states[self.layer].float()
+        mask = batch["attention_mask"][..., None]
+        return states[:, 0] if self.pooling == "first" else (states * mask).sum(1) / mask.sum(1)
+
+    def transform(self, texts: Texts) -> np.ndarray:
+        choose("pooling", self.pooling, dict.fromkeys(["mean", "first"]))
+        distinct, places = distinct_values(as_column(texts))
+        posts, cut, config = self._tokens(distinct.to_list())
+        if abs(self.layer) > config.num_hidden_layers:
+            raise InputError(f"{self.model} has {config.num_hidden_layers} layers. Lower `layer`.")
+        hub.warn_of_cuts(cut[places], hub.token_limit(config, self.max_tokens))
+        revision, dtype = self._revision(), hub.number_type(self.precision)
+        network = functools.cache(
+            lambda: hub.load("AutoModel", self.model, revision, dtype=dtype).to(hub.device())
+        )
+        chunks = [np.zeros((0, config.hidden_size), np.float32)]
+        for start in progress(range(0, len(posts), _CHUNK), "Encoding"):
+            chunk, key = posts[start : start + _CHUNK], None
+            if revision and len(posts) >= 100:
+                key = content_key(chunk, revision, self.pooling, self.layer, str(dtype))
+            if (rows := recall(key)) is None:
+                forward = functools.partial(self._pool, network())
+                rows = remember(key, hub.in_batches(chunk, config, forward, config.hidden_size))
+            chunks.append(rows)
+        return np.concatenate(chunks)[places]
+
+
+class Precomputed(PerPost):
+    """Looks up whole posts in a table, so that many experiments share one encoding."""
+
+    def __init__(self, table: WordVectors) -> None:
+        self.table = table
+
+    @classmethod
+    def of(cls, transformer: Any, texts: Texts) -> Self:
+        """`transformer` must learn nothing, or it would learn from every fold."""
+        distinct = distinct_values(as_column(texts))[0]
+        return cls(WordVectors(distinct, transformer.transform(distinct)))
+
+    def transform(self, texts: Texts) -> np.ndarray:
+        known, rows = self.table.lookup(as_column(texts))
+        if not known.all():
+            raise InputError(f"{(~known).sum()} posts were not encoded. Include them in the table.")
+        return rows
+
+
+class Translator(PerPost):
+    """Translates posts before the next step, with a model's name or any function of a list.
+
+    A model such as "Helsinki-NLP/opus-mt-nl-en" needs no `prefix`; T5 takes its task as one.
+    """
+
+    def __init__(
+        self, model: str | Path | Callable[[list[str]], list[str]], prefix: str = ""
+    ) -> None:
+        self.model = model
+        self.prefix = prefix
+
+    def _with_model(self, name: str | Path, posts: list[str]) -> list[str]:
+        tokenizer = hub.load("AutoTokenizer", name)
+        network = hub.load("AutoModelForSeq2SeqLM", name).to(hub.device())
+        hub.warn_of_cuts(np.array([len(ids) > 256 for ids in tokenizer(posts).input_ids]), 256)
+        options = {"padding": True, "truncation": True, "max_length": 256, "return_tensors": "pt"}
+        translated = []
+        for start in progress(range(0, len(posts), 16), "Translating"):
+            batch = tokenizer(posts[start : start + 16], **options).to(hub.device())
+            ids = network.generate(**batch, max_new_tokens=2 * batch.input_ids.shape[1] + 8)
+            translated += tokenizer.batch_decode(ids, skip_special_tokens=True)
+        return translated
+
+    def transform(self, texts: Texts) -> np.ndarray:
+        posts = as_column(texts).to_list()
+        wanted = sorted({post for post in posts if post}, key=lambda post: (len(post), post))
+        given = [self.prefix + post for post in wanted]
+        translate = (
+            self.model if callable(self.model) else functools.partial(self._with_model, self.model)
+        )
+        translated = list(translate(given)) if given else []
+        if len(translated) != len(wanted):
+            raise InputError("The translator must return one text for each text it is given.")
+        lookup = dict(zip(wanted, translated, strict=True))
+        return np.array([lookup.get(post, "") for post in posts], object)

@@ -1,0 +1,25 @@
+"""The state that pickling and `sentlib.save` keep of a fitted object."""
+
+import json
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+
+class PlainState:
+    """Keeps plain values and arrays only. Attributes that start with "_" are rebuilt on use."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        plain, columns = {}, {}
+        for name, value in vars(self).items():
+            if isinstance(value, pl.Series):  # Polars' own bytes change with its version
+                columns[name] = np.frombuffer(json.dumps(value.to_list()).encode(), np.uint8)
+            elif not name.startswith("_"):
+                plain[name] = np.asarray(value) if isinstance(value, np.memmap) else value
+        return {"plain": plain, "columns": columns}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state["plain"])
+        for name, encoded in state["columns"].items():
+            vars(self)[name] = pl.Series(json.loads(encoded.tobytes()), dtype=pl.String)
