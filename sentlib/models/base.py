@@ -8,11 +8,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from sentlib.data.labels import training_labels
-from sentlib.errors import choose
+from sentlib.errors import InputError, choose
+from sentlib.features import Cleaner, Translator
+from sentlib.features.state import PlainState
 from sentlib.text.column import Texts, as_column
 
 
-class ProbabilityClassifier(ClassifierMixin, BaseEstimator):
+class ProbabilityClassifier(PlainState, ClassifierMixin, BaseEstimator):
     """Predicts the class with the largest probability."""
 
     classes_: np.ndarray
@@ -34,6 +36,27 @@ class TextPipeline(Pipeline):
         texts = as_column(X).to_numpy()
         labels = y if hasattr(self, "transform") else training_labels(y, len(texts))
         return super().fit(texts, labels, **params)
+
+    def _ask(self, method: str, texts: Texts) -> Any:
+        """The first step that has this method answers, given what the steps before it make."""
+        for _, step in self.steps:
+            if hasattr(step, method):
+                return getattr(step, method)(texts)
+            if isinstance(step, Cleaner | Translator):
+                texts = step.transform(texts)
+        raise InputError(f"No step of this model has `{method}`. See docs/models.md for which do.")
+
+    def truncated(self, texts: Texts) -> np.ndarray:
+        """For each post, whether a network or transformer reads only its start."""
+        return self._ask("truncated", texts)
+
+    def explain(self, texts: Texts) -> list[list[tuple[str, float]]]:
+        """For each post, the words that decided the model `lexicon`."""
+        return self._ask("explain", texts)
+
+    def attention(self, texts: Texts) -> list[list[tuple[str, float]]]:
+        """For each post, the weight that `bilstm-attention` gave each word."""
+        return self._ask("attention", texts)
 
 
 def class_weights(codes: np.ndarray, class_weight: str | None) -> np.ndarray:

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,12 +14,30 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from sentlib.errors import InputError, choose, unknown
-from sentlib.features import Cleaner, Doc2Vec, InferredVectors, MeanVectors, NGrams, Word2Vec
+from sentlib.errors import InputError, choose, require, unknown
+from sentlib.features import (
+    Cleaner,
+    Doc2Vec,
+    FastText,
+    FrozenEncoder,
+    GloVe,
+    InferredVectors,
+    MarginMLP,
+    MeanVectors,
+    NGrams,
+    Translator,
+    Word2Vec,
+    hub,
+)
 from sentlib.features.vectors import VectorLearner
 from sentlib.models.base import Majority, TextPipeline
 from sentlib.models.classical import GaussianNaiveBayes, LinearSVM, XGBoost
+from sentlib.models.lexicons import Lexicon, TextBlob, Vader, WordCount
 from sentlib.models.linear import LinearSentiment
+from sentlib.models.neural import DenseNetwork, SequenceNetwork
+from sentlib.models.resampled import Resampled
+from sentlib.models.transformer import FineTuned, Pretrained
+from sentlib.models.two_stage import TwoStage
 from sentlib.text.languages import language_code
 
 Factory = Callable[..., Any]
@@ -30,21 +49,57 @@ FEATURES: dict[str, Factory] = {
     "characters": partial(NGrams, "char", (2, 5), "tfidf", max_features=50_000),
     "word2vec": Word2Vec,
     "doc2vec": Doc2Vec,
+    "glove": GloVe,
+    "fasttext": FastText,
+    "transformer": FrozenEncoder,
 }
 
-# Each name's classifier, and its default features. With None it reads the text itself.
-MODELS: dict[str, tuple[Factory, str | None]] = {
-    "linear": (LinearSentiment, None),
-    "majority": (Majority, None),
-    "logistic-regression": (partial(LogisticRegression, max_iter=1000), "tfidf"),
-    "multinomial-nb": (MultinomialNB, "counts"),
-    "bernoulli-nb": (BernoulliNB, "presence"),
-    "gaussian-nb": (GaussianNaiveBayes, "tfidf"),
-    "svm": (LinearSVM, "tfidf"),
-    "decision-tree": (partial(DecisionTreeClassifier, random_state=0), "tfidf"),
-    "random-forest": (partial(RandomForestClassifier, random_state=0), "tfidf"),
-    "xgboost": (XGBoost, "counts"),
-    "mlp": (
+
+@dataclass(frozen=True)
+class Method:
+    classifier: Factory
+    features: str | None = None  # with None, the classifier reads the text itself
+    recipe: str | None = None
+    encoder: str = hub.SMALL_MODEL  # for the features "transformer"
+    between: tuple[tuple[str, Factory], ...] = ()
+
+
+def _two_stage(
+    first: Any = "linear",
+    second: Any = None,
+    groups: Any = None,
+    routing: str = "hard",
+    lang: str = "en",
+) -> TwoStage:
+    stages = [first, first if second is None else second]
+    first, second = (make_model(m, lang=lang) if isinstance(m, str) else m for m in stages)
+    return TwoStage(first, second, groups, routing)
+
+
+def _msdsa(k_neighbors: int = 5, n_estimators: int = 100, random_state: int = 0) -> Resampled:
+    sampler = require("sentlib.models.mssmote", "imbalance").MSSMOTE
+    return Resampled(
+        sampler(k_neighbors=k_neighbors, random_state=random_state),
+        XGBoost(n_estimators, random_state=random_state),
+    )
+
+
+def _sequence(architecture: str, **shape: Any) -> Method:
+    return Method(partial(SequenceNetwork, architecture=architecture, **shape))
+
+
+MODELS: dict[str, Method] = {
+    "linear": Method(LinearSentiment),
+    "majority": Method(Majority),
+    "logistic-regression": Method(partial(LogisticRegression, max_iter=1000), "tfidf"),
+    "multinomial-nb": Method(MultinomialNB, "counts"),
+    "bernoulli-nb": Method(BernoulliNB, "presence"),
+    "gaussian-nb": Method(GaussianNaiveBayes, "tfidf"),
+    "svm": Method(LinearSVM, "tfidf"),
+    "decision-tree": Method(partial(DecisionTreeClassifier, random_state=0), "tfidf"),
+    "random-forest": Method(partial(RandomForestClassifier, random_state=0), "tfidf"),
+    "xgboost": Method(XGBoost, "counts"),
+    "mlp": Method(
         partial(
             MLPClassifier,
             hidden_layer_sizes=(32,),
@@ -56,6 +111,28 @@ MODELS: dict[str, tuple[Factory, str | None]] = {
         ),
         "tfidf",
     ),
+    "lexicon": Method(Lexicon),
+    "word-count": Method(WordCount),
+    "vader": Method(Vader),
+    "textblob": Method(TextBlob),
+    "keras-logistic": Method(partial(DenseNetwork, units=0, learning_rate=0.02), "tfidf"),
+    "keras-mlp": Method(DenseNetwork, "tfidf"),
+    "cnn": _sequence("cnn", units=128),
+    "stacked-cnn": _sequence("stacked-cnn", units=400, max_tokens=40, learning_rate=1e-3),
+    "lstm": _sequence("lstm", units=128, dropout=0.4),
+    "bilstm": _sequence("bilstm"),
+    "bilstm-attention": _sequence("bilstm-attention", units=50),
+    "frozen-transformer": Method(
+        partial(LogisticRegression, max_iter=1000, class_weight="balanced"),
+        "transformer",
+        "transformer",
+    ),
+    "fine-tuned": Method(FineTuned, recipe="transformer"),
+    "pretrained": Method(Pretrained),
+    "two-stage": Method(_two_stage),
+    "msdsa": Method(
+        _msdsa, "transformer", "msdsa", "google-bert/bert-base-uncased", (("margin", MarginMLP),)
+    ),
 }
 
 
@@ -65,37 +142,43 @@ def make_model(
     lang: str = "en",
     features: Any = None,
     recipe: str | None = None,
+    translator: Any = None,
     **settings: Any,
 ) -> TextPipeline:
     """An unfitted scikit-learn pipeline from raw text to a label.
 
-    Its steps are "cleaner" (if a `recipe` is named), "features" (a key of `FEATURES` or any
-    transformer of text) and "classifier", which takes the other settings.
+    Its steps are "translator" and "cleaner" (if asked for), "features" (a key of `FEATURES` or
+    any transformer of text) and "classifier", which takes the other settings.
 
     >>> model = make_model("svm", C=0.5).fit(["great fun", "so dull"], ["up", "down"])
     >>> model.predict(["what fun"]).tolist()
     ['up']
     """
-    factory, default_features = choose("model", re.sub("[_ ]", "-", str(name).lower()), MODELS)
-    accepted = inspect.signature(factory).parameters
+    method = choose("model", re.sub("[_ ]", "-", str(name).lower()), MODELS)
+    if method.features == "transformer" and features is None:
+        features = FrozenEncoder(settings.pop("model", method.encoder))
+    accepted = inspect.signature(method.classifier).parameters
     for setting in settings.keys() - accepted.keys():
         raise unknown(f"{name} setting", setting, accepted)
     if "lang" in accepted:
         settings["lang"] = language_code(lang)
-    classifier = factory(**settings)
+    classifier, recipe = method.classifier(**settings), recipe or method.recipe
 
     steps: list[tuple[str, Any]] = []
+    if translator is not None:
+        steps.append(("translator", Translator(translator)))
     if recipe is not None:
         # A paper's recipe knows its own language.
         steps.append(("cleaner", Cleaner(recipe, None if language_code(lang) == "en" else lang)))
-    if default_features is None and features is not None:
+    if method.features is None and features is not None:
         raise InputError(f"{name} makes its own features. Leave `features` out.")
-    if default_features is not None:
-        features = default_features if features is None else features
+    if method.features is not None:
+        features = method.features if features is None else features
         if isinstance(features, str):
             features = choose("features", features, FEATURES)()
         steps.append(("features", features))
-    signed = isinstance(features, VectorLearner | MeanVectors | InferredVectors)
+    steps += [(step, make()) for step, make in method.between]
+    signed = isinstance(features, VectorLearner | MeanVectors | InferredVectors | FrozenEncoder)
     if signed and isinstance(classifier, MultinomialNB):
         steps.append(("non_negative", MinMaxScaler(clip=True)))
     return TextPipeline([*steps, ("classifier", classifier)])

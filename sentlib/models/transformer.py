@@ -1,0 +1,250 @@
+"""Transformers as classifiers: fine-tuned here, or taken ready-made."""
+
+import functools
+import json
+import re
+import time
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import special
+from sklearn.utils.validation import check_is_fitted
+
+from sentlib.cache import cache_folder, file_stamps, method_key, progress
+from sentlib.data.splits import held_out
+from sentlib.errors import InputError, require
+from sentlib.features import hub
+from sentlib.files import atomic
+from sentlib.models.base import ProbabilityClassifier, class_weights
+from sentlib.models.stopping import Watcher, length_batches
+from sentlib.text.column import Texts, as_column
+
+CHECKPOINT_SECONDS = 120
+_KNOWN_LABELS = {"cardiffnlp/twitter-roberta-base-sentiment": ["negative", "neutral", "positive"]}
+
+
+@functools.lru_cache(maxsize=2)
+def _tokenizer(definition: str) -> Any:
+    return require("tokenizers", "transformers").Tokenizer.from_str(definition)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Transformer(ProbabilityClassifier):
+    """Once fitted it holds its own configuration, tokeniser and weights, and needs no Hub."""
+
+    model: str = hub.SMALL_MODEL
+    revision: str | None = None
+    max_tokens: int = 128
+    precision: str = "auto"
+
+    def _open(self, **options: Any) -> Any:
+        self.tokenizer_ = hub.load(
+            "AutoTokenizer", self.model, self.revision
+        ).backend_tokenizer.to_str()
+        kind, options = "AutoModelForSequenceClassification", {"dtype": "float32", **options}
+        network = hub.load(kind, self.model, self.revision, **options)
+        network.config.pad_token_id = network.config.pad_token_id or 0
+        self._network = network.to(hub.device())
+        return network
+
+    def _keep(self, network: Any) -> Self:
+        self.config_ = network.config.to_json_string(use_diff=False)
+        self.weights_ = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
+        return self
+
+    @functools.cached_property
+    def _network(self) -> Any:
+        library = hub.transformers()
+        config = library.AutoConfig.for_model(**json.loads(self.config_))
+        # A file's word on attention kernels is not taken: one could name code to fetch.
+        network = library.AutoModelForSequenceClassification.from_config(
+            config, trust_remote_code=False, attn_implementation=None, experts_implementation=None
+        )
+        network.load_state_dict({k: hub.torch().tensor(v) for k, v in self.weights_.items()})
+        return network.to(hub.device())
+
+    def _tokens(self, X: Texts, warn: bool = True) -> tuple[list[list[int]], np.ndarray]:
+        limit = hub.token_limit(self._network.config, self.max_tokens)
+        posts, cut = hub.encode(_tokenizer(self.tokenizer_), as_column(X).to_list(), limit)
+        if warn:
+            hub.warn_of_cuts(cut, limit)
+        return posts, cut
+
+    def _autocast(self) -> Any:
+        dtype = hub.number_type(self.precision)
+        return hub.torch().autocast(
+            hub.device(), hub.torch().bfloat16, dtype != hub.torch().float32
+        )
+
+    def _chances(self, posts: list[list[int]]) -> np.ndarray:
+        network = self._network.eval()
+        with self._autocast():
+            logits = hub.in_batches(
+                posts, network.config, lambda batch: network(**batch).logits, len(self.classes_)
+            )
+        return special.softmax(logits.astype(float), axis=1)
+
+    def predict_proba(self, X: Texts) -> np.ndarray:
+        check_is_fitted(self)
+        return self._chances(self._tokens(X)[0])
+
+    def truncated(self, X: Texts) -> np.ndarray:
+        """For each post, whether it is over the token limit."""
+        return self._tokens(X, warn=False)[1]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Pretrained(Transformer):
+    """Someone else's trained classifier. `fit` only loads it. `labels` names its outputs."""
+
+    model: str = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+    labels: list[str] | None = None
+
+    def fit(self, X: Texts = (), y: Any = None) -> Self:
+        config = hub.load("AutoConfig", self.model, self.revision)
+        if not any("SequenceClassification" in name for name in config.architectures or []):
+            raise InputError(
+                f"{self.model} is not a classifier. Train it with the model fine-tuned."
+            )
+        own = [config.id2label[number].lower() for number in range(config.num_labels)]
+        names = self.labels or _KNOWN_LABELS.get(self.model) or own
+        if len(names) != len(own) or any(re.fullmatch(r"label_\d+", name) for name in names):
+            raise InputError(
+                f"{self.model} calls its classes {own}. Pass labels=[...] with a name for each, "
+                "in that order; its model card should give them."
+            )
+        self.classes_ = np.array(names, object)
+        return self._keep(self._open())
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class FineTuned(Transformer):
+    """Any Hub model or folder, trained further on your posts with AdamW.
+
+    `last_layers` trains only that many layers and the head; None trains all. `head_epochs` follow
+    `epochs`, and train the head alone. The best epoch on a `validation` share is kept. A fit that
+    is killed resumes from its last checkpoint.
+    """
+
+    last_layers: int | None = None
+    train_embeddings: bool = False
+    epochs: int = 2
+    head_epochs: int = 0
+    learning_rate: float = 1e-4
+    weight_decay: float = 0.01
+    batch_size: int = 32
+    validation: float = 0.1
+    patience: int = 2
+    monitor: str = "accuracy"
+    class_weight: str | None = "balanced"
+    random_state: int = 0
+
+    def _set_trainable(self, network: Any, last_layers: int | None) -> dict[str, Any]:
+        body, depth = network.base_model, network.config.num_hidden_layers
+        network.requires_grad_(True)
+        if last_layers is None:
+            body.get_input_embeddings().requires_grad_(self.train_embeddings)
+        else:
+            body.requires_grad_(False)
+            lists = (m for m in body.modules() if isinstance(m, hub.torch().nn.ModuleList))
+            stack = next((layers for layers in lists if len(layers) == depth), None)
+            if stack is None or not 0 <= last_layers <= depth:
+                raise InputError(
+                    f"{self.model} has no last {last_layers} layers. Pass fewer, or None."
+                )
+            for part in [*stack[depth - last_layers :], getattr(body, "pooler", None)]:
+                if part is not None:
+                    part.requires_grad_(True)
+        return {name: value for name, value in network.named_parameters() if value.requires_grad}
+
+    def fit(self, X: Texts, y: Any) -> Self:
+        texts = as_column(X)
+        codes, torch = self._encode(y, len(texts)), hub.torch()
+        with torch.random.fork_rng():  # the user's random state is left as it was
+            torch.manual_seed(self.random_state)
+            network = self._open(num_labels=len(self.classes_), ignore_mismatched_sizes=True)
+            held = held_out(texts, codes, self.validation, self.random_state)
+            origin = network.config._commit_hash or file_stamps(self)
+            key = method_key(self.get_params(), origin, texts, codes)
+            self.notes_ = {
+                "history": self._train(network, self._tokens(texts)[0], codes, held, key)
+            }
+        return self._keep(network)
+
+    @property
+    def history_(self) -> pd.DataFrame:
+        return pd.DataFrame(self.notes_["history"])
+
+    def _train(
+        self, network: Any, posts: list[list[int]], codes: np.ndarray, held: np.ndarray, key: Any
+    ) -> list[dict[str, float]]:
+        torch, training = hub.torch(), np.flatnonzero(~held)
+        # Near lengths mix, so that a batch is not always the same kind of post.
+        lengths = np.array([len(posts[row]) // 4 for row in training])
+        shuffler = np.random.default_rng(self.random_state)
+        plan = [
+            training[batch]
+            for _ in range(max(self.epochs + self.head_epochs, 1))
+            for batch in length_batches(lengths, self.batch_size, shuffler)
+        ]
+        per_epoch = -(-len(training) // self.batch_size)
+        weights = class_weights(codes, self.class_weight)[codes].astype(np.float32)
+        trainable = self._set_trainable(network, self.last_layers)
+        optimizer = torch.optim.AdamW(
+            trainable.values(), weight_decay=self.weight_decay, fused=True
+        )
+
+        checkpoint = cache_folder() / "checkpoints" / f"{key}.pt"
+        state: dict[str, Any] = {"step": 0, "losses": [], "history": [], "best": {}}
+        if key and checkpoint.exists():
+            state = torch.load(checkpoint, "cpu", weights_only=True)
+            network.load_state_dict(state.pop("weights"), strict=False)
+            optimizer.load_state_dict(state.pop("optimizer"))
+        watcher, saved_at = Watcher(self.monitor, self.patience, state["history"]), time.monotonic()
+
+        for step in progress(range(state["step"], len(plan)), "Fine-tuning"):
+            if watcher.should_stop:
+                break
+            if self.head_epochs and step >= self.epochs * per_epoch:
+                self._set_trainable(network, 0)
+            torch.manual_seed(self.random_state + step)  # so a resumed fit drops the same units
+            warming, cooling = (step + 1) / (0.06 * len(plan)), (1 - step / len(plan)) / 0.94
+            optimizer.param_groups[0]["lr"] = self.learning_rate * min(warming, cooling, 1)
+            rows = plan[step]
+            state["losses"].append(
+                self._step(optimizer, [posts[r] for r in rows], codes[rows], weights[rows])
+            )
+            if (step + 1) % per_epoch == 0:
+                chances = self._chances([posts[row] for row in np.flatnonzero(held)])
+                watcher.record(
+                    np.mean(state["losses"][-per_epoch:]), chances, codes[held], weights[held]
+                )
+                if watcher.epochs_since_best == 0:
+                    state["best"] = {
+                        name: value.detach().clone() for name, value in trainable.items()
+                    }
+            if key and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                now = {"step": step + 1, "weights": trainable, "optimizer": optimizer.state_dict()}
+                with atomic(checkpoint) as scratch:
+                    torch.save(state | now, scratch)
+                saved_at = time.monotonic()
+        network.load_state_dict(state["best"], strict=False)
+        network.zero_grad()
+        checkpoint.unlink(missing_ok=True)
+        return watcher.history
+
+    def _step(
+        self, optimizer: Any, posts: list[list[int]], codes: np.ndarray, weights: np.ndarray
+    ) -> float:
+        torch, network = hub.torch(), self._network.train()
+        with self._autocast():
+            logits = network(**hub.padded(posts, network.config)).logits.float()
+        truth, counted = (torch.tensor(values, device=logits.device) for values in (codes, weights))
+        loss = (counted * torch.nn.functional.cross_entropy(logits, truth, reduction="none")).mean()
+        optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        optimizer.step()
+        return loss.item()
