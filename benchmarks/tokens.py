@@ -47,8 +47,8 @@ report(
     [
         {"One post of": name}
         | {
-            f"{length:,} characters": f"{timed(partial(sentlib.tokenize, make(length)), 3)[0]:.4f} s"
-            for length in (10**5, 10**6, 10**7)
+            f"{size:,} characters": f"{timed(partial(sentlib.tokenize, make(size)), 3)[0]:.4f} s"
+            for size in (10**5, 10**6, 10**7)
         }
         for name, make in shapes.items()
     ],

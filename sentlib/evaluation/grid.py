@@ -1,11 +1,9 @@
 """`compare`: many models on the same folds, in parallel and through the cache."""
 
 import functools
-import os
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import joblib
@@ -13,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from sentlib.cache import content_key, method_key, recall, remember, run_jobs
+from sentlib.cache import content_key, file_stamps, method_key, recall, remember, run_jobs
 from sentlib.data.labels import as_labels, training_labels
 from sentlib.data.splits import Split, folds
 from sentlib.errors import InputError
@@ -46,16 +44,6 @@ def _seeded_models(models: Any, seed: int) -> dict[Hashable, Any]:
         ]
         seeded[name] = model.set_params(**dict.fromkeys(unseeded, seed))
     return seeded
-
-
-def _file_stamps(model: Any) -> list[tuple[int, int]]:
-    """Sizes and times of the files that a model's settings name, so an edit is noticed."""
-    named = [value for value in model.get_params().values() if isinstance(value, str | Path)]
-    paths = [Path(value) for value in named if os.path.exists(value)]  # noqa: PTH110 (never raises)
-    files = [
-        file for path in paths for file in (sorted(path.iterdir()) if path.is_dir() else [path])
-    ]
-    return [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
 
 
 def _compute(
@@ -163,7 +151,7 @@ def compare(
     data = method_key(posts.tolist(), truth.tolist(), splits, score_training)
     keys: dict[CellName, str | None] = {}
     for name, model in models.items():
-        method = content_key(model, _file_stamps(model)) if cache else None
+        method = content_key(model, file_stamps(model)) if cache else None
         keys |= {(name, n): method and content_key(data, method, n) for n in range(len(splits))}
     cells: dict[CellName, Cell] = {name: recall(key) for name, key in keys.items()}
     missing = [name for name, cell in cells.items() if cell is None]

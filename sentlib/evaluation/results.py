@@ -101,6 +101,13 @@ class Evaluation:
         rows = np.asarray(keep)[self.posts["position"]]
         return dataclasses.replace(self, posts=self.posts[rows].reset_index(drop=True))
 
+    @classmethod
+    def pooled(cls, runs: Sequence["Evaluation"]) -> "Evaluation":
+        """Several seeds' predictions as one. A post is resampled together with its other runs."""
+        # Groups are numbered anew in each comparison, so the first run's numbers stand for all.
+        posts = [run.posts.assign(group=runs[0].posts["group"]) for run in runs]
+        return dataclasses.replace(runs[0], posts=pd.concat(posts, ignore_index=True))
+
     def mistakes(self, texts: Texts) -> pd.DataFrame:
         """The wrongly labelled posts, the most confident first if probabilities are known."""
         wrong = self.posts[self.posts["label"] != self.posts["predicted"]]
@@ -109,17 +116,29 @@ class Evaluation:
             table = table.sort_values("confidence", ascending=False)
         return table.set_index("position").drop(columns=["fold", "group"])
 
-    def minus(self, other: "Evaluation", name: str = "avg_rec") -> Difference:
-        """A paired bootstrap test: both models are scored on each sample of the posts."""
-        shared = ["position", "fold", "label"]
-        if not np.array_equal(self.posts[shared], other.posts[shared]):
-            raise InputError("A paired test needs both models scored on the same posts and folds.")
-        both = _pick(self._measure([other], resampled=True), name).mean(axis=0)
-        gaps = both[:, 0] - both[:, 1]
+    def minus(self, other: "Evaluation | float", name: str = "avg_rec") -> Difference:
+        """A paired bootstrap test: both models are scored on each sample of the posts.
+
+        A number, such as a published score, is taken as exact.
+        """
+        if isinstance(other, Evaluation):
+            # Against several pooled seeds, one run's predictions count once for each.
+            times = len(self.posts) // len(other.posts)
+            other = Evaluation.pooled([other] * times) if times > 1 else other
+            shared = ["position", "fold", "label"]
+            if not np.array_equal(self.posts[shared], other.posts[shared]):
+                raise InputError(
+                    "A paired test needs both models scored on the same posts and folds."
+                )
+            both = _pick(self._measure([other], resampled=True), name).mean(axis=0)
+            gaps, observed = both[:, 0] - both[:, 1], self[name] - other[name]
+        else:
+            gaps = _pick(self._measure([], resampled=True), name).mean(axis=0)[:, 0] - other
+            observed = self[name] - other
         tail = min((gaps <= 0).sum(), (gaps >= 0).sum())
         low, high = np.quantile(gaps, [0.025, 0.975]).tolist()
         p_value = min(1.0, 2 * (int(tail) + 1) / (len(gaps) + 1))
-        return Difference(self[name] - other[name], low, high, p_value)
+        return Difference(observed, low, high, p_value)
 
     def __repr__(self) -> str:
         return self.scores.round(3).to_string()
@@ -163,6 +182,11 @@ class Comparison(Mapping[Any, Evaluation]):
 
     def paired(self, first: Hashable, second: Hashable, name: str = "avg_rec") -> Difference:
         return choose("model", first, self).minus(choose("model", second, self), name)
+
+    def subset(self, keep: Any) -> "Comparison":
+        """Every model scored only where `keep` is true: one flag for each text scored."""
+        kept = {key: evaluation.subset(keep) for key, evaluation in self.items()}
+        return Comparison(kept, self.baseline.subset(keep))
 
     def with_models(self, evaluations: Mapping[Any, Evaluation]) -> "Comparison":
         """Other evaluations on the same posts, such as the best of several grids."""

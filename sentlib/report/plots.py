@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from sentlib.evaluation.measures import TITLES
 from sentlib.evaluation.results import Evaluation
 from sentlib.report.style import COLOURS, GREY, MARKERS, Plot, styled
-from sentlib.report.tables import key_columns
+from sentlib.report.tables import SCORE_COLUMNS, key_columns
 
 _BASELINE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
 
@@ -107,6 +107,24 @@ def dots(
         axes.set(xlabel=_measure_title(rows), ylim=(len(names) - 0.5, -0.5))
         axes.grid(axis="y", visible=False)
     _legend(figure, table, hue)
+    return figure
+
+
+@styled()
+def with_costs(table: pd.DataFrame) -> Plot:
+    """The first measure, and a panel on a log scale for each further column of numbers."""
+    rows = table[table["measure"] == table["measure"].iloc[0]]
+    costs = [column for column in rows.select_dtypes("number") if column not in SCORE_COLUMNS]
+    figure = dots(rows)
+    figure.set_figwidth(6 + 2.4 * (len(costs) + 1))
+    scores, grid = figure.axes[0], figure.add_gridspec(1, len(costs) + 1)
+    scores.set_subplotspec(grid[0])
+    for number, column in enumerate(costs, 1):
+        axes = figure.add_subplot(grid[number], sharey=scores, xscale="log", xlabel=column)
+        axes.plot(rows[column].clip(lower=0.01), range(len(rows)), "o", color=GREY)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.tick_params(labelleft=False)
+        axes.minorticks_off()
     return figure
 
 

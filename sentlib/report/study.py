@@ -7,7 +7,6 @@ import re
 import subprocess
 import textwrap
 import time
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from sentlib.data.reading import read
 from sentlib.data.sources import sources
 from sentlib.errors import InputError, UnavailableError, require
 from sentlib.evaluation.results import Comparison, Difference
+from sentlib.features import hub
 from sentlib.files import PACKAGE, atomic, bundled, write_text
 from sentlib.report import claims, style, tables
 from sentlib.report.budget import Budget
@@ -62,7 +62,6 @@ class Study:
             "claims": {},
         }
         style.use_style()
-        warnings.filterwarnings("ignore", "IProgress not found")  # text bars are wanted
 
     @property
     def folder(self) -> Path:
@@ -180,6 +179,20 @@ class Lesson(Study):
         except UnavailableError:
             print(f"{CORPORA[name].title} is out of reach, so this lesson uses the starter corpus.")
             return super().corpus("starter", "a stand-in, which flatters VADER's word list")
+
+    def encoder(self, name: str, texts: Sequence[str]) -> str:
+        """`name` if that model can be had, else the folder of a tiny untrained one."""
+        try:
+            hub.revision_of(name, None)
+        except UnavailableError:
+            print(f"{name} is out of reach. An untrained stand-in shows the steps, not the scores.")
+            self.provenance["corpora"]["encoder"] = {
+                "title": "with an untrained encoder",
+                "standing": "",
+            }
+            return str(hub.untrained_encoder(texts, cache.cache_folder() / "untrained-encoder"))
+        print(f"The encoder is {name}.")
+        return name
 
 
 def _file_name(name: str) -> str:

@@ -4,6 +4,8 @@ import pandas as pd
 
 from sentlib.files import bundled
 
+SCORE_COLUMNS = ("measure", "score", "low", "high", "baseline", "published")
+
 
 def key_columns(table: pd.DataFrame) -> list[str]:
     """The columns that say which model a row is about: those before `measure`."""
@@ -17,6 +19,11 @@ def published(study: str, exhibit: str) -> pd.DataFrame:
         return pd.DataFrame(columns=["model", "measure", "published"])
     values = pd.read_csv(path, dtype={"model": str})
     return values[values.pop("exhibit") == exhibit]
+
+
+def cited(name: str) -> pd.DataFrame:
+    """A table of facts from a paper."""
+    return pd.read_csv(bundled("data", "published", f"{name}.csv"))
 
 
 def beside_published(table: pd.DataFrame, study: str, exhibit: str) -> pd.DataFrame:
@@ -39,13 +46,21 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     keys = key_columns(table)
     across = "measure" if table["measure"].nunique() > 1 or len(keys) == 1 else keys[-1]
     down = [key for key in keys if key != across]
-    cells = table.assign(text=table.apply(_score_text, axis=1))
-    wide = cells.pivot_table("text", down, across, aggfunc="first", sort=False)
+    down += [column for column in table if column not in keys and column not in SCORE_COLUMNS]
+    cells = table.assign(_cell=table.apply(_score_text, axis=1))
+    wide = cells.pivot_table("_cell", down, across, aggfunc="first", sort=False)
     wide = wide.reindex(table.set_index(down).index.unique()).reset_index()
-    baselines = table.groupby(across, sort=False)["baseline"]
-    if (baselines.nunique() == 1).all():
-        wide.loc[len(wide)] = {
-            down[0]: "majority baseline",
-            **baselines.first().map("{:.3f}".format),
-        }
+    # A baseline belongs to a set of test posts, which any one key may name.
+    for owner in [[], *([key] for key in down)]:
+        baselines = table.groupby([*owner, across], sort=False)["baseline"]
+        if (baselines.nunique() == 1).all():
+            texts = baselines.first().map("{:.3f}".format)
+            rows = texts.unstack(sort=False).reset_index() if owner else texts.to_frame().T
+            label = next((key for key in down if key not in owner), None)
+            if label is None:
+                rows[owner[0]] = rows[owner[0]].map("majority baseline, {}".format)
+            else:
+                rows[label] = "majority baseline"
+            wide = pd.concat([wide.astype(object), rows.astype(object)], ignore_index=True)
+            break
     return wide.astype(object).fillna("").rename_axis(columns=None)
