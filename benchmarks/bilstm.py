@@ -3,6 +3,7 @@
 import numpy as np
 from harness import report, semeval, timed
 from sklearn.metrics import balanced_accuracy_score
+from sklearn.utils.class_weight import compute_sample_weight
 
 import sentlib
 from sentlib.data.splits import held_out
@@ -35,8 +36,10 @@ def usual():
     network.compile(keras.optimizers.Adam(2e-3), "sparse_categorical_crossentropy")
     padded, held = rows(tokens), held_out(train.text, codes, 0.1)
     best = keras.callbacks.EarlyStopping(patience=EPOCHS, restore_best_weights=True)
-    validation = padded[held], codes[held]
-    network.fit(padded[~held], codes[~held], BATCH, EPOCHS, 0, [best], validation_data=validation)
+    weights = compute_sample_weight("balanced", codes)
+    validation = padded[held], codes[held], weights[held]
+    options = {"validation_data": validation, "sample_weight": weights[~held]}
+    network.fit(padded[~held], codes[~held], BATCH, EPOCHS, 0, [best], **options)
     return lambda texts: classes[
         network.predict(rows(sentlib.tokenize(sentlib.clean(texts))), 256, 0).argmax(axis=1)
     ]
@@ -44,7 +47,11 @@ def usual():
 
 def ours():
     options = {"epochs": EPOCHS, "patience": EPOCHS, "batch_size": BATCH, "units": SIZE}
-    return sentlib.make_model("bilstm", **options).fit(train.text, train.label).predict
+    return (
+        sentlib.make_model("bilstm", class_weight="balanced", **options)
+        .fit(train.text, train.label)
+        .predict
+    )
 
 
 runs = {"Usual recipe": timed(usual), "`bilstm`": timed(ours)}

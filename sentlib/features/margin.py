@@ -74,7 +74,7 @@ class MarginMLP(PlainState, TransformerMixin, BaseEstimator):
         classes = [np.flatnonzero(among & (codes == code)) for code in np.unique(codes[among])]
         # An epoch ends once the rarest class has been seen a few times, or it is learnt by heart.
         each = -(-self.batch_size // len(classes))
-        steps = max(4, min(among.sum() // self.batch_size, 3 * min(map(len, classes)) // each))
+        steps = max(10, min(among.sum() // self.batch_size, 3 * min(map(len, classes)) // each))
         return np.hstack([random.choice(members, (steps, each)) for members in classes])
 
     def fit(self, X: Any, y: Any) -> Self:

@@ -1,14 +1,15 @@
 """Opinion words: a score for each token, with negation, and features summed from those."""
 
 import functools
+import string
 from collections.abc import Mapping
 from importlib import resources
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from sentlib.features import opinion_words
+from sentlib.features.base import positions
 from sentlib.text import patterns
 from sentlib.text.languages import NEGATORS
 from sentlib.text.tokens import Tokens
@@ -41,20 +42,20 @@ def everyday_english_words() -> Mapping[str, float]:
 
 def word_scores(words: pl.Series, lexicon: Mapping[str, float]) -> np.ndarray:
     """Each word's score: by the lexicon, as typed or with its stretching undone, or as a face."""
-    emoji = {symbol: score for score, symbols in opinion_words.EMOJI.items() for symbol in symbols}
-    word = pl.col("word").str.strip_prefix("#")
-    stretched = [letter * 3 for letter in "abcdefghijklmnopqrstuvwxyz"]
-    spellings = [pl.col("word"), word]
-    spellings += [word.str.replace_many(stretched, [run[:n] for run in stretched]) for n in (2, 1)]
-    as_float: dict[str, Any] = {"default": None, "return_dtype": pl.Float64}
-    score = pl.coalesce(
-        *(spelling.replace_strict(dict(lexicon), **as_float) for spelling in spellings),
-        word.str.head(1).replace_strict(emoji, **as_float),
-        pl.when(word.str.contains(patterns.whole(patterns.HAPPY))).then(_FACE),
-        pl.when(word.str.contains(patterns.whole(patterns.SAD))).then(-_FACE),
-        0.0,
+    bare = words.str.strip_prefix("#")
+    stretched = [letter * 3 for letter in string.ascii_lowercase]
+    spellings = [bare.str.replace_many(stretched, [run[:n] for run in stretched]) for n in (2, 1)]
+    places = positions(
+        pl.concat([words, bare, *spellings]), pl.Series(list(lexicon), dtype=pl.String)
     )
-    return words.to_frame("word").select(score).to_series().to_numpy()
+    values, scores = np.array([*lexicon.values(), 0.0]), np.zeros(len(words))
+    for face, score in [(patterns.HAPPY, _FACE), (patterns.SAD, -_FACE)]:
+        scores[words.str.contains(patterns.whole(face)).to_numpy()] = score
+    for score, symbols in opinion_words.EMOJI.items():
+        scores[words.str.contains(f"^[{symbols}]").to_numpy()] = score
+    for found in places.reshape(4, -1)[::-1]:  # the spelling as typed has the last word
+        scores = np.where(found >= 0, values[found], scores)
+    return scores
 
 
 def token_scores(tokens: Tokens, lexicon: Mapping[str, float], lang: str) -> np.ndarray:

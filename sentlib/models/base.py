@@ -34,7 +34,7 @@ class TextPipeline(Pipeline):
 
     def fit(self, X: Texts, y: Any = None, **params: Any) -> Self:
         texts = as_column(X).to_numpy()
-        labels = y if hasattr(self, "transform") else training_labels(y, len(texts))
+        labels = None if y is None else training_labels(y, len(texts))  # some models need none
         return super().fit(texts, labels, **params)
 
     def _ask(self, method: str, texts: Texts) -> Any:

@@ -60,7 +60,10 @@ class Transformer(ProbabilityClassifier):
         config = library.AutoConfig.for_model(**json.loads(self.config_))
         # A file's word on attention kernels is not taken: one could name code to fetch.
         network = library.AutoModelForSequenceClassification.from_config(
-            config, trust_remote_code=False, attn_implementation=None, experts_implementation=None
+            config,
+            trust_remote_code=False,
+            attn_implementation=hub.attention(),
+            experts_implementation=None,
         )
         network.load_state_dict({k: hub.torch().tensor(v) for k, v in self.weights_.items()})
         return network.to(hub.device())

@@ -1,6 +1,8 @@
 """The one tokeniser. Posts repeat their words, so each distinct one is examined only once."""
 
+import functools
 import gc
+import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -141,14 +143,20 @@ def _index_block(column: pl.Series, lowercase: bool, mask: bool) -> Tokens:
     return Tokens(words, tokens.ids, tokens.offsets)
 
 
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Kept for the life of the process, because each thread compiles the patterns anew."""
+    return ThreadPoolExecutor(pl.thread_pool_size())
+
+
 def _blocks(texts: Texts, lowercase: bool, mask: bool) -> Iterator[Tokens]:
     """Tokens for consecutive runs of posts, a thread for each: Arrow and Polars free the GIL."""
     column = as_column(texts)
     threads = min(pl.thread_pool_size(), 1 + len(column) // 4000)
     size = min(len(column) // threads + 1, 50_000)  # larger tables outgrow the CPU's cache
     blocks = [column.slice(start, size) for start in range(0, max(len(column), 1), size)]
-    with ThreadPoolExecutor(threads) as pool:
-        yield from pool.map(lambda block: _index_block(block, lowercase, mask), blocks)
+    each_block: Any = _pool(os.getpid()).map if len(blocks) > 1 else map
+    return each_block(lambda block: _index_block(block, lowercase, mask), blocks)
 
 
 def index_tokens(texts: Texts, lowercase: bool = True) -> Tokens:
