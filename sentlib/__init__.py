@@ -12,6 +12,10 @@ _HOMES = {
     "clean": "text.cleaning",
     "compare": "evaluation.grid",
     "evaluate": "evaluation.results",
+    "hydrate": "data.hydration",
+    "make_report": "report.summary",
+    "predict": "models.predicting",
+    "read": "data.reading",
     "load": "models.storage",
     "save": "models.storage",
     "load_corpus": "data.corpora",
@@ -22,14 +26,18 @@ __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from sentlib.data.corpora import load_corpus as load_corpus
+    from sentlib.data.hydration import hydrate as hydrate
+    from sentlib.data.reading import read as read
     from sentlib.evaluation.grid import compare as compare
     from sentlib.evaluation.results import evaluate as evaluate
     from sentlib.models.mssmote import MSSMOTE as MSSMOTE
+    from sentlib.models.predicting import predict as predict
     from sentlib.models.registry import make_model as make_model
     from sentlib.models.storage import load as load
     from sentlib.models.storage import save as save
     from sentlib.report.study import Lesson as Lesson
     from sentlib.report.study import Study as Study
+    from sentlib.report.summary import make_report as make_report
     from sentlib.text.cleaning import clean as clean
     from sentlib.text.tokens import tokenize as tokenize
 

@@ -1,5 +1,12 @@
 """The command line: arguments and messages only. Commands import late, so --help is instant."""
 
+import io
+import json
+import re
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,20 +15,40 @@ from sentlib import __version__
 from sentlib.errors import SentlibError
 
 
+def _say(message: object) -> None:
+    click.echo(_printable(message), err=True)
+
+
+def _printable(text: object) -> str:
+    """One line, without the control characters by which a post could drive the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", str(text))
+
+
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        said: set[str] = set()
+
+        def say_once(message: object, *_: object) -> None:
+            if str(message) not in said:
+                said.add(str(message))
+                _say(message)
+
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = say_once  # type: ignore[assignment]
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when a pipe such as `head` closes
         except (SentlibError, OSError) as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(_printable(error)) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def main() -> None:
     """Sentiment analysis of short posts."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks a letter must not stop us
+        sys.stdout.reconfigure(errors="replace")
 
 
 @main.command()
@@ -40,3 +67,163 @@ def run(notebooks: tuple[str, ...], budget: str, save: bool) -> None:
     from sentlib.workflows.run import run as run_notebooks
 
     click.echo(f"Gallery: {run_notebooks(notebooks, Budget(budget), save)}")
+
+
+_READING = {
+    "text": click.option("--text", metavar="COLUMN", help="The column of posts."),
+    "label": click.option("--label", metavar="COLUMN", help="The column of true labels."),
+    "id": click.option("--id", metavar="COLUMN", help="The column of ids."),
+    "date": click.option("--date", metavar="COLUMN", help="The column of dates."),
+    "dayfirst": click.option(
+        "--day-first/--month-first", "dayfirst", default=None, help="How to read 03/04/2024."
+    ),
+    "sheet": click.option("--sheet", metavar="NAME", help="The worksheet to read."),
+    "skip_broken": click.option(
+        "--skip-broken", is_flag=True, help="Report broken rows and go on."
+    ),
+}
+_model = click.option("--model", metavar="PATH", help="A model saved by `sentlib train`.")
+_lang = click.option("--lang", default="en", show_default=True, help="The posts' language code.")
+
+
+def _output(description: str, required: bool = True) -> Callable[[Any], Any]:
+    return click.option(
+        "-o", "--output", type=click.Path(path_type=Path), required=required, help=description
+    )
+
+
+def _reads(*columns: str) -> Callable[[Any], Any]:
+    """A FILE argument, and the options for reading it."""
+
+    def decorate(command: Any) -> Any:
+        for name in reversed([*columns, "sheet", "skip_broken"]):
+            command = _READING[name](command)
+        return click.argument("file")(command)
+
+    return decorate
+
+
+def _options(**given: Any) -> Any:
+    from sentlib.data.table import Options
+
+    return Options(**given)
+
+
+def _pairs(entries: tuple[str, ...], option: str) -> dict[str, str]:
+    pairs = [pair.partition("=") for entry in entries for pair in re.split(r",(?=[^,]*=)", entry)]
+    if not all(sign for _, sign, _ in pairs):
+        raise click.ClickException(f"Write {option} as NAME=VALUE.")
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def _setting(value: str) -> Any:
+    try:
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
+    except ValueError:
+        return value
+
+
+def _show(table: Any) -> None:
+    table = table.rename(index=_printable, columns=_printable)
+    click.echo(table.to_string(float_format="{:.3f}".format))
+
+
+@main.command()
+@_output("Where to save the model.")
+@click.option("--method", default="linear", show_default=True, help="Any name of make_model.")
+@_lang
+@click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="A method's setting.")
+@_reads("text", "label")
+def train(
+    file: str, output: Path, method: str, lang: str, settings: tuple[str, ...], **reading: Any
+) -> None:
+    """Train a model on the labelled posts in FILE."""
+    from sentlib.models.registry import make_model
+    from sentlib.workflows.files import train_file
+
+    chosen = {name: _setting(value) for name, value in _pairs(settings, "--set").items()}
+    model = make_model(method, lang=lang, **chosen)
+    try:
+        scores = train_file(file, output, model, _options(**reading))
+    except (ValueError, TypeError) as error:
+        if isinstance(error, SentlibError) or not chosen:
+            raise
+        raise click.ClickException(f"Check --set: {_printable(error)}") from None
+    held, posts = scores.attrs["posts"]
+    click.echo(f"Scores on {held:,} held-out posts, with 95% intervals:")
+    _show(scores)
+    _say(f"Saved a model fitted on all {posts:,} posts to {output}")
+
+
+@main.command()
+@_model
+@click.option("--map", "mapping", multiple=True, metavar="THEIRS=OURS", help="Rename a label.")
+@_reads("text", "label")
+def evaluate(file: str, model: str | None, mapping: tuple[str, ...], **reading: Any) -> None:
+    """Score a model against the true labels in FILE."""
+    from sentlib.workflows.files import evaluate_file
+
+    renamed = {name.lower(): value.lower() for name, value in _pairs(mapping, "--map").items()}
+    result, mistakes = evaluate_file(file, model, renamed, _options(**reading))
+    click.echo(f"Scores on {len(result.posts):,} posts, with 95% intervals:")
+    _show(result.scores)
+    click.echo("\nConfusion matrix:")
+    _show(result.confusion)
+    click.echo("\nThe most confident mistakes:" if len(mistakes) else "\nNo mistakes.")
+    for row in mistakes.head(10).itertuples():
+        click.echo(
+            _printable(
+                f"{row.confidence:.2f} {row.predicted}, labelled {row.label}: {row.text[:200]}"
+            )
+        )
+
+
+@main.command()
+@_output("A .csv, .tsv, .xlsx, .parquet or .jsonl file. Default: CSV on stdout.", required=False)
+@_model
+@_reads("text", "label")
+def predict(file: str, output: Path | None, model: str | None, **reading: Any) -> None:
+    """Add a sentiment and probabilities to each row of FILE."""
+    from sentlib.workflows.files import predict_file
+
+    counts = predict_file(file, output, model, _options(**reading))
+    empty = counts.pop(None, 0)
+    labels = ", ".join(f"{count:,} {label}" for label, count in sorted(counts.items()))
+    _say(f"Labelled {counts.total():,} posts ({labels}). {empty:,} had no text, and got no label.")
+
+
+@main.command()
+@_output("The HTML page to write.")
+@_model
+@click.option("--by", metavar="COLUMN", help="Also show the shares for each value of this column.")
+@click.option("--timezone", default="UTC", show_default=True, help="Such as Asia/Kathmandu.")
+@click.option("--retweets/--no-retweets", default=True, show_default=True)
+@_lang
+@_reads("text", "label", "date", "dayfirst")
+def report(
+    file: str,
+    output: Path,
+    model: str | None,
+    by: str | None,
+    retweets: bool,
+    lang: str,
+    **reading: Any,
+) -> None:
+    """Write a page about FILE, from --model's predictions or else from its own labels."""
+    from sentlib.workflows.report import report_file
+
+    report_file(file, output, model, _options(**reading), by=by, retweets=retweets, lang=lang)
+    _say(f"Report: {output}")
+
+
+@main.command()
+@_output("The .jsonl file to write. Run again to resume.")
+@click.option("--yes", is_flag=True, help="Accept X's cost without being asked.")
+@click.option("--max-posts", type=int, help="Ask for at most this many posts in this run.")
+@click.option("--api", metavar="ADDRESS", help="Another address for the service.")
+@_reads("id", "label")
+def hydrate(file: str, output: Path, **options: Any) -> None:
+    """Fetch the X or Bluesky posts whose ids are in FILE. X needs X_BEARER_TOKEN to be set."""
+    from sentlib.data.hydration import hydrate as fetch_posts
+
+    _show(fetch_posts(file, output, **options))

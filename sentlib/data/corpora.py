@@ -15,7 +15,7 @@ from sentlib.data.sources import fetch, sources
 from sentlib.errors import choose
 from sentlib.text.spelling import each, unescape
 
-_SENTIMENT140_COLUMNS = ["label", "id", "date", "query", "user", "text"]
+SENTIMENT140_COLUMNS = ["label", "id", "date", "query", "user", "text"]
 
 
 def _csv(path: Path) -> pl.DataFrame:
@@ -27,7 +27,7 @@ def _named(column: str, **codes: str) -> pl.Expr:
     return pl.col(column).cast(pl.String).replace_strict(names).alias("label")
 
 
-def _undo_semeval_escapes(text: str) -> str:
+def undo_semeval_escapes(text: str) -> str:
     if len(text) > 1 and text[0] == text[-1] == '"':
         text = text[1:-1]
     text = re.sub(r'\\?"{2,}|\\"', '"', text)
@@ -42,7 +42,7 @@ def read_semeval(path: Path) -> pl.DataFrame:
     if path.suffix == ".txt":
         return posts.with_columns(split=pl.lit("test"), source=pl.lit("2017test"))
     return posts.with_columns(
-        text=each(_undo_semeval_escapes)(posts["text"]), source=pl.lit(path.name.split("-")[1])
+        text=each(undo_semeval_escapes)(posts["text"]), source=pl.lit(path.name.split("-")[1])
     )
 
 
@@ -68,7 +68,7 @@ def read_sentiment140_zip(path: Path) -> pl.DataFrame:
         for name in sorted(archive.namelist(), reverse=True):
             text = io.StringIO(archive.read(name).decode("latin-1"))
             table = pl.read_csv(
-                text, has_header=False, new_columns=_SENTIMENT140_COLUMNS, infer_schema=False
+                text, has_header=False, new_columns=SENTIMENT140_COLUMNS, infer_schema=False
             )
             parts.append(_sentiment140_rows(table, test=name.startswith("test")))
     return pl.concat(parts)

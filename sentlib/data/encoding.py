@@ -8,7 +8,9 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # a wider guess garbles short files
 
 
 def encoding_of(content: bytes, name: object) -> str:
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
+    matches = from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False
+    )
     for encoding in _ENCODINGS:
         if any(encoding in match.could_be_from_charset for match in matches):
             return "utf_8_sig" if encoding == "utf_8" else encoding

@@ -1,18 +1,80 @@
-"""A user's own file of posts."""
+"""A user's own file as one table of posts."""
 
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+import polars as pl
 
+from sentlib.data import columns, limits, values
+from sentlib.data.opening import open_table
+from sentlib.data.table import Options, Table
 from sentlib.errors import InputError
 
+_NAMES = {"id": "id", "text": "text", "label": "label", "date": "created_at"}
 
-def read(path: str | Path) -> pd.DataFrame:
-    """A UTF-8 CSV or JSON Lines file with a `text` column, and `label` if it has labels."""
-    if Path(path).suffix == ".jsonl":
-        posts = pd.read_json(path, lines=True, dtype=False)
-    else:
-        posts = pd.read_csv(path, dtype=str, keep_default_na=False)
-    if "text" not in posts:
-        raise InputError(f"{path} has no column named text. It has: {', '.join(posts.columns)}.")
+
+def checked_batches(table: Table, text: str) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
+    """Each batch with its posts' text."""
+    before = 0
+    for batch in table.batches:
+        if batch[text].dtype.is_nested() or text in table.nested:
+            raise InputError(
+                f"Column {text} of {table.name} is not text. Name another with --text (text=)."
+            )
+        texts = batch[text].cast(pl.String).fill_null("")
+        if len(long := (texts.str.len_chars() > limits.POST_CHARACTERS).arg_true()):
+            raise InputError(
+                f"{table.name}, row {before + long[0] + 1}: the post is over "
+                f"{limits.POST_CHARACTERS:,} characters long. Shorten or remove it."
+            )
+        before += len(batch)
+        yield batch, texts
+
+
+def read_posts(
+    source: str | Path,
+    options: Options,
+    roles: Collection[str] = tuple(_NAMES),
+    required: Collection[str] = (),
+) -> pd.DataFrame:
+    """As `read`, but only for these roles, so a column that is not needed cannot stop it."""
+    with open_table(source, options) as table:
+        text = columns.find("text", table, options, required=True)
+        assert text is not None
+        found = {role: columns.find(role, table, options, role in required) for role in roles}
+        frame = pl.concat(
+            [table.schema.to_frame(), *(batch for batch, _ in checked_batches(table, text))]
+        )
+
+    ours: dict[str, Any] = {"id": "row-" + pl.int_range(len(frame), eager=True).cast(pl.String)}
+    if name := found.get("id"):
+        ours["id"] = (
+            frame[name].cast(pl.String).str.strip_chars().str.replace(r"^(\d+)\.0$", "${1}")
+        )
+    ours["text"] = frame[text].cast(pl.String).fill_null("").str.replace_all("\r\n?", "\n")
+    if name := found.get("label"):
+        ours["label"] = values.as_label(frame[name])
+    if name := found.get("date"):
+        ours["created_at"] = pl.Series(values.as_date(frame[name], options, table.name))
+    for column in frame.drop({text, *filter(None, found.values())}):
+        name = column.name
+        if name in _NAMES.values():
+            name = columns.free_name(f"{name}_original", [*frame.columns, *ours])
+        ours[name] = column if name.lower().endswith("id") else values.as_number_if_plain(column)
+    posts = pl.DataFrame(ours).to_pandas()
+    if "label" in ours and ours["label"].dtype == pl.Int64 and ours["label"].has_nulls():
+        posts["label"] = posts["label"].astype("Int64")
     return posts
+
+
+def read(source: str | Path, **options: Any) -> pd.DataFrame:
+    """Posts from a file, an account archive, or "-" for stdin.
+
+    The columns are id (a string), text, label and created_at (UTC) if the file has them, and then
+    the file's others. Options: `text`, `label`, `id` and `date` name columns; `sheet` a worksheet;
+    `dayfirst` settles dates such as 03/04/2024; `timezone` is that of times that state none;
+    `skip_broken` warns of a broken row and goes on.
+    """
+    return read_posts(source, Options(**options))

@@ -31,7 +31,7 @@ def _content_words(texts: Texts, lang: str | None) -> Tokens:
     return tokens.keep(wanted.to_numpy()[tokens.ids])
 
 
-def _ranked(values: pd.Series) -> pd.Series:
+def ranked(values: pd.Series) -> pd.Series:
     return values[values > 0].sort_index().sort_values(ascending=False, kind="stable")
 
 
@@ -43,7 +43,7 @@ def word_counts(texts: Texts, lang: str | None = "en") -> pd.Series:
     """
     tokens = _content_words(texts, lang)
     counts = np.bincount(tokens.ids, minlength=len(tokens.words))
-    return _ranked(pd.Series(counts, index=tokens.words.to_list(), name="count"))
+    return ranked(pd.Series(counts, index=tokens.words.to_list(), name="count"))
 
 
 def _counts_by_class(texts: Texts, labels: Any, lang: str | None) -> pd.DataFrame:
@@ -141,4 +141,4 @@ def class_clouds(
 ) -> Plot:
     """A cloud for each class: of its most frequent words, or of those that set it apart."""
     table = (distinctive_words if distinctive else _counts_by_class)(texts, labels, lang)
-    return draw_clouds({label: _ranked(table[label]) for label in table}, **options)
+    return draw_clouds({label: ranked(table[label]) for label in table}, **options)

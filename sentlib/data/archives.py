@@ -1,0 +1,89 @@
+"""Account archives of X, Mastodon and Bluesky."""
+
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+
+from sentlib.data import limits
+from sentlib.data.encoding import decode
+from sentlib.data.platforms import bluesky
+from sentlib.data.records import Posts, document_posts
+from sentlib.errors import InputError
+
+_POSTS = re.compile(r"(?:tweets?(?:-part(\d+))?\.js|outbox\.json)")
+_LONG_POSTS = re.compile(r"note-tweet(?:-part\d+)?\.js")
+
+
+def _wanted(paths: Iterable[str]) -> list[str]:
+    names = {path: Path(path).name for path in paths}
+    return [
+        path
+        for path, name in names.items()
+        if _POSTS.fullmatch(name) or _LONG_POSTS.fullmatch(name)
+    ]
+
+
+def files_in_zip(archive: zipfile.ZipFile, name: str) -> dict[str, bytes]:
+    paths = _wanted(archive.namelist())
+    limits.require_size(
+        sum(archive.getinfo(p).file_size for p in paths), limits.DOCUMENT_BYTES, name
+    )
+    return {path: archive.read(path) for path in paths}
+
+
+def files_in_folder(folder: Path) -> dict[str, bytes]:
+    found = (str(path) for pattern in ["*", "data/*", "*/data/*"] for path in folder.glob(pattern))
+    paths = [Path(path) for path in _wanted(found)]
+    limits.require_size(sum(path.stat().st_size for path in paths), limits.DOCUMENT_BYTES, folder)
+    return {str(path): path.read_bytes() for path in paths}
+
+
+def archive_posts(files: Mapping[str, bytes], name: str) -> Posts:
+    """Every part in order. X keeps a long post's text apart, linked only by its time."""
+    parts = []
+    long_texts: dict[datetime, list[str]] = {}
+    for path, content in files.items():
+        posts = document_posts(decode(content, path), Path(path).name)
+        if part := _POSTS.fullmatch(Path(path).name):
+            parts.append((int(part[1] or 0), posts))
+            continue
+        for note in (post["noteTweet"] for post, _ in posts if "noteTweet" in post):
+            written = datetime.fromisoformat(note["createdAt"]).replace(microsecond=0)
+            long_texts.setdefault(written, []).append(note["core"]["text"])
+    if not parts:
+        raise InputError(
+            f"{name} has no tweets.js or outbox.json. Name the file that holds the posts."
+        )
+    for _, posts in sorted(parts, key=lambda part: part[0]):
+        for post, recognised in posts:
+            if long_texts and "…" in post.get("text", ""):
+                written = datetime.strptime(post["created_at"], "%a %b %d %H:%M:%S %z %Y")
+                # A thread's posts share one second, so the opening words must match too.
+                whole = (text for text in long_texts.get(written, []) if text[:20] in post["text"])
+                post["text"] = next(whole, post["text"])
+            yield post, recognised
+
+
+def repository_posts(content: bytes, name: str) -> Iterator[tuple[dict[str, object], bool]]:
+    """The posts in Bluesky's export: a CAR file, whose tree nodes give each record its key."""
+    import libipld
+
+    try:
+        header, blocks = libipld.decode_car(content)
+        account = blocks[header["roots"][0]]["did"]
+        records = {}
+        for block in blocks.values():
+            key = b""
+            for entry in block.get("e", []):  # each key is stored as an edit of the one before
+                key = key[: entry["p"]] + entry["k"]
+                if key.startswith(b"app.bsky.feed.post/"):
+                    records[f"at://{account}/{key.decode()}"] = blocks[entry["v"]]
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{name} is not a whole Bluesky export ({error}). Download it again."
+        ) from None
+    for uri, record in sorted(records.items()):
+        fields = {field: record.get(field) for field in ("text", "createdAt", "langs")}
+        yield bluesky({"uri": uri, **fields}), True

@@ -1,0 +1,72 @@
+"""A file as batches of rows under its own column names, whatever its format."""
+
+import itertools
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import polars as pl
+
+from sentlib.errors import InputError
+
+T = TypeVar("T")
+BATCH_ROWS = 25_000
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a user may say about a file. The first four name columns."""
+
+    text: str | None = None
+    label: str | None = None
+    id: str | None = None
+    date: str | None = None
+    dayfirst: bool | None = None
+    timezone: str = "UTC"
+    sheet: str | None = None
+    skip_broken: bool = False
+    needs: str = "text"  # the column that marks the header
+
+    def broken(self, name: str, line: int, cause: str) -> None:
+        if not self.skip_broken:
+            raise InputError(
+                f"{name}, line {line}: {cause}. Fix that line, "
+                "or pass --skip-broken (skip_broken=True)."
+            )
+        warnings.warn(f"Skipped {name}, line {line}: {cause}.", stacklevel=2)
+
+
+@dataclass
+class Table:
+    name: str
+    schema: pl.Schema
+    batches: Iterable[pl.DataFrame]
+    nested: set[str] = field(default_factory=set)  # columns that hold JSON as text
+    roles: dict[str, str] = field(default_factory=dict)  # those that the format itself settles
+
+    def changed(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Table":
+        schema = change(self.schema.to_frame()).schema
+        return Table(self.name, schema, map(change, self.batches), self.nested, self.roles)
+
+    def collect(self) -> pl.DataFrame:
+        return pl.concat([self.schema.to_frame(), *self.batches])
+
+
+def in_batches(rows: Iterable[T]) -> Iterator[list[T]]:
+    rows = iter(rows)
+    while batch := list(itertools.islice(rows, BATCH_ROWS)):
+        yield batch
+
+
+def of_strings(name: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    names: list[str] = []
+    for number, cell in enumerate(header, 1):
+        cell = cell.strip() or f"column {number}"
+        names.append(f"{cell} ({number})" if cell in names else cell)
+    schema = pl.Schema(dict.fromkeys(names, pl.String))
+    batches = (
+        pl.DataFrame(list(zip(*batch, strict=True)), schema, orient="col")
+        for batch in in_batches(rows)
+    )
+    return Table(name, schema, batches)

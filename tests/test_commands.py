@@ -1,0 +1,249 @@
+import csv
+import io
+import json
+import os
+import shutil
+import subprocess
+import zipfile
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import sentlib
+from sentlib.cli import main
+from sentlib.data import table, writing
+from sentlib.report import shares
+
+FORMULAS = [
+    "=1+1",
+    "+1 lovely",
+    "-awful",
+    "@ana great",
+    "\t=2",
+    "'=3",
+    "-5",
+    "<r>a</r>",
+    "{=SUM(1)}",
+]
+MARKUP = "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"
+
+
+def run(*arguments, code=0, **options):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
+    assert result.exit_code == code, result.output
+    assert not code or result.stderr.splitlines()[-1].startswith("Error: ")
+    return result
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, posts):
+    monkeypatch.chdir(tmp_path)
+    times = pd.date_range("2024-03-01 23:00", periods=240, freq="2h")
+    columns = {
+        "tweet_text": posts[0],
+        "sentiment": posts[1],
+        "date": times,
+        "City": ["Gent", "Tiranë"] * 120,
+    }
+    pd.DataFrame(columns).to_csv("posts.csv", index=False)
+    sentlib.save(sentlib.make_model().fit(*posts), "model")
+    return tmp_path
+
+
+def test_train_scores_beside_the_baseline_then_fits_everything(posts):
+    with open("posts.csv", "a", encoding="utf-8") as file:  # noqa: PTH123
+        file.write("no label here,,2024-03-01,Gent\n")
+    result = run("train", "posts.csv", "-o", "new", "--method", "svm", "--set", "C=0.5")
+    assert "majority baseline" in result.stdout
+    assert "avg_rec 1.000 1.000 1.000 0.333" in " ".join(result.stdout.split())
+    assert "1 rows have no text or no label" in result.stderr
+    expected = sentlib.make_model("svm", C=0.5).fit(*posts).predict_proba(posts[0])
+    assert np.allclose(sentlib.load("new").predict_proba(posts[0]), expected)
+
+
+def test_evaluate_takes_a_mapping_and_shows_mistakes(folder):
+    (folder / "a.csv").write_text(
+        "text,label\nlovely soup,4\nawful \x1b[2Jtram,4\ndull film,0\nx,2\n"
+    )
+    assert "--map 0=" in run("evaluate", "a.csv", "--model", "model", code=1).stderr
+    shown = run(
+        "evaluate", "a.csv", "--model", "model", "--map", "0=negative,4=Positive", "--map", "2="
+    ).stdout
+    assert "accuracy 0.667" in " ".join(shown.split())
+    assert "negative, labelled positive: awful  [2Jtram" in shown
+
+
+def test_our_predictions_are_never_the_truth(folder):
+    (folder / "a.csv").write_text("text\nlovely soup\nawful tram\n")
+    run("predict", "a.csv", "-o", "once.csv", "--model", "model")
+    run("predict", "once.csv", "-o", "twice.xlsx", "--model", "model")
+    for file, extra in [
+        ("once.csv", []),
+        ("once.csv", ["--label", "sentiment"]),
+        ("twice.xlsx", []),
+    ]:
+        assert "own predictions" in run("evaluate", file, "--model", "model", *extra, code=1).stderr
+    run("predict", "posts.csv", "-o", "labelled.csv", "--model", "model")
+    assert "240 posts" in run("evaluate", "labelled.csv", "--model", "model").stdout
+
+
+def test_predict_keeps_every_row_and_column_across_batches(posts, monkeypatch):
+    monkeypatch.setattr(table, "BATCH_ROWS", 50)
+    given_text = "n,Text,sentiment\n007, ,x\n" + "".join(
+        f"{n},{t},y\n" for n, t in enumerate(posts[0])
+    )
+    result = run("predict", "-", "--model", "model", input=given_text)
+    empty, *rows = rows_of(result.stdout)
+    assert list(empty) == [
+        "n",
+        "Text",
+        "sentiment_original",
+        "sentiment",
+        "p_negative",
+        "p_neutral",
+        "p_positive",
+    ]
+    assert (empty["n"], empty["sentiment"], empty["p_neutral"]) == ("007", "", "")
+    assert [(row["Text"], row["sentiment"]) for row in rows] == list(zip(*posts, strict=True))
+    assert "1 had no text" in result.stderr
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "parquet", "jsonl"])
+def test_every_output_reads_back_the_same(folder, suffix):
+    records = [
+        {"id": 1507712345678901234 + n, "text": t, "=more": {"a": [n]}}
+        for n, t in enumerate(FORMULAS)
+    ]
+    (folder / "a.json").write_text(json.dumps(records))
+    run("predict", "a.json", "-o", f"out.{suffix}", "--model", "model")
+    back, expected = sentlib.read(f"out.{suffix}"), sentlib.predict(FORMULAS, "model")
+    assert back.text.tolist() == FORMULAS
+    assert (back.id[1], json.loads(back["=more"][1])) == ("1507712345678901235", {"a": [1]})
+    assert back.sentiment.tolist() == expected.sentiment.tolist()
+    assert np.allclose(back.p_positive, expected.p_positive, atol=1e-6)
+
+
+def test_no_post_is_a_formula(folder):
+    pd.DataFrame({"text": FORMULAS}).to_csv("a.csv", index=False)
+    written = [row["text"] for row in rows_of(run("predict", "a.csv", "--model", "model").stdout)]
+    assert written == [f"'{text}" for text in FORMULAS[:6]] + FORMULAS[6:]
+    assert sentlib.read("a.csv").text.tolist() == FORMULAS  # not our output, so nothing is undone
+    run("predict", "a.csv", "-o", "out.xlsx", "--model", "model")
+    assert b"<f>" not in zipfile.ZipFile("out.xlsx").read("xl/worksheets/sheet1.xml")
+
+
+@given(st.lists(st.text("'=+-@\t\r1a", max_size=4), min_size=1))
+def test_escaping_is_reversible(cells):
+    frame = pl.DataFrame({"=name": cells})
+    assert writing.unescape_formulas(writing.escape_formulas(frame)).equals(frame)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("predict posts.csv -o ./posts.csv --model model", "never overwritten"),
+        ("train posts.csv -o posts.csv", "never overwritten"),
+        ("report posts.csv -o posts.csv", "never overwritten"),
+        ("predict broken.csv -o earlier.csv --model model", "line 3"),
+        ("predict posts.csv -o out.doc --model model", "Choose from: .csv"),
+        ("predict posts.csv", "sentlib train"),
+        ("predict posts.csv --model posts.csv", "not a sentlib model"),
+        ("predict absent.csv --model model", "no file at"),
+        ("train posts.csv -o new --method svn", "Did you mean 'svm'"),
+        ("train posts.csv -o new --method svm --set C=-1", "'C' parameter"),
+        ("train posts.csv -o new --label date", "has only 1 distinct"),
+        ("report posts.csv -o page.html --by town", "Unknown column 'town'"),
+        ("report posts.csv -o page.html --timezone Mars", "Unknown time zone"),
+    ],
+)
+def test_a_mistake_is_one_line_and_loses_nothing(folder, arguments, message):
+    (folder / "broken.csv").write_text("id,text\n1,a\n2,b,c\n")
+    (folder / "earlier.csv").write_text("earlier work")
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    result = run(*arguments.split(), code=1)
+    assert (message in result.stderr, result.stderr.count("\n")) == (True, 1), result.stderr
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+def test_predict_in_python_keeps_the_index_and_numeric_labels():
+    model = sentlib.make_model().fit(["good day", "good fun", "bad day", "bad luck"], [4, 4, 0, 0])
+    found = sentlib.predict(pd.Series(["good", None], index=["a", "b"]), model)
+    assert found.sentiment.to_dict() == {"a": 4, "b": None}
+    assert list(found) == ["sentiment", "p_0", "p_4"]
+
+
+@given(st.integers(1, 60), st.integers(1, 60))
+def test_share_intervals_equal_scipys_wilson(first, second):
+    labels = pd.Series(["a"] * first + ["b"] * second)
+    row = shares.shares(labels, pd.Series("all", labels.index)).iloc[0]
+    assert (row.low, row.high) == pytest.approx(
+        stats.binomtest(first, len(labels)).proportion_ci(method="wilson")
+    )
+
+
+def test_days_follow_the_stated_time_zone():
+    times = pd.Series(pd.to_datetime(["2024-03-01 23:00Z", "2024-03-09 01:00Z"]))
+    starts, period = shares.periods(times.dt.tz_convert("Asia/Kathmandu"))
+    assert (starts.dt.day.tolist(), period) == ([2, 9], "day")
+
+
+def test_report_pieces():
+    texts = ["the lovely tram #Go #go 😊", "RT @ana: awful soup #go", "the awful film", ""]
+    posts = pd.DataFrame({"text": texts, "label": ["mine"] * 4})
+    report = sentlib.make_report(posts, "model", retweets=False)
+    assert report["shares"].table[["label", "posts"]].to_numpy().tolist() == [
+        ["negative", 1],
+        ["positive", 1],
+    ]
+    assert "leave out the model's own error" in report["shares"].note
+    assert (
+        report["hashtags"].table["all posts"].tolist()
+        == report["emoji"].table["all posts"].tolist()
+        == [1]
+    )
+    assert report["examples"].examples[0]["words"][0] == "awful"
+    assert "1 retweets are left out." in report.notes
+    assert sentlib.make_report(posts)["shares"].table.posts.tolist() == [3]
+    assert "<h2>Top emoji</h2>" in report._repr_html_()
+
+
+def test_markup_stays_text_in_a_real_browser(folder):
+    browser = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    if not browser:
+        pytest.skip("needs Chromium or Chrome on the PATH")
+    labels = [MARKUP, "$x^$"] * 3
+    columns = {"text": [f"{MARKUP} {n}" for n in range(6)], "label": labels, MARKUP: labels}
+    pd.DataFrame(columns | {"date": pd.date_range("2024-03-01", periods=6)}).to_csv(
+        "a.csv", index=False
+    )
+    run("report", "a.csv", "-o", "page.html", "--by", MARKUP, "--label", "label")
+    # Without its content policy too, so that the escaping alone is what is tested.
+    page = (folder / "page.html").read_text(encoding="utf-8")
+    probe = "<script>onload = () => document.body.append(JSON.stringify([document.scripts.length, [...document.images].map(i => i.naturalWidth > 0)]))</script>"  # noqa: E501
+    (folder / "bare.html").write_text(
+        page.replace("Content-Security-Policy", "x") + probe, encoding="utf-8"
+    )
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync dump-dom"  # noqa: E501
+    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [
+        browser,
+        *(f"--{flag}" for flag in flags.split()),
+        f"--user-data-dir={folder}/profile",
+    ]
+    command += ["--host-resolver-rules=MAP * ~NOTFOUND", (folder / "bare.html").as_uri()]
+    shown = subprocess.run(command, capture_output=True, check=True, timeout=90).stdout.decode()
+    assert "<title>Sentiment in a.csv</title>" in shown
+    assert "[1,[true,true,true,true]]" in shown
+    assert "&lt;script&gt;document.title='ran'&lt;/script&gt;" in shown
