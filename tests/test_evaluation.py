@@ -212,3 +212,13 @@ def test_bad_input_says_what_to_do(labels, options, message):
 def test_evaluate_never_fits(posts):
     with pytest.raises(InputError, match="not fitted"):
         evaluate(make_model(), *posts)
+
+
+def test_pooling_seeds_averages_the_score_and_does_not_narrow_the_interval():
+    truth, guess = [0, 1] * 200, [0, 1] * 140 + [1, 0] * 60
+    one, perfect = scored(truth, guess), scored(truth, truth)
+    assert Evaluation.pooled([one, perfect])["accuracy"] == pytest.approx(0.85)
+    thrice = Evaluation.pooled([one] * 3)
+    pd.testing.assert_frame_equal(thrice.scores, one.scores)
+    assert thrice.minus(perfect) == one.minus(perfect)
+    assert one.minus(0.5).low == pytest.approx(one.scores.low["avg_rec"] - 0.5)
