@@ -5,8 +5,8 @@ import hashlib
 import multiprocessing
 import os
 import pickle
+import site
 import sys
-import sysconfig
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from importlib import metadata
@@ -68,7 +68,7 @@ def _installed_version(module: str) -> str:
     if top.__name__ in ("sentlib", *sys.stdlib_module_names):
         return ""
     source = Path(getattr(top, "__file__", None) or "")
-    if not any(source.is_relative_to(sysconfig.get_path(lib)) for lib in ("purelib", "platlib")):
+    if not any(map(source.is_relative_to, [*site.getsitepackages(), site.getusersitepackages()])):
         raise pickle.PicklingError(module)
     return str(getattr(top, "__version__", ""))
 

@@ -385,3 +385,15 @@ def test_real_exports():
     assert all("…" not in read(path).text.item() for path in (folder / "v1_1").iterdir())
     with pytest.raises(InputError, match="no text column"):
         read(folder / "twarc2/counts.jsonl")
+
+
+def test_columns_that_only_look_like_labels_or_dates(saved):
+    record = {
+        "text": "a",
+        "labels": [],
+        "sourceLabel": "Web",
+        "predicted_label": "x",
+        "time": "slow",
+    }
+    assert list(read(saved("a.jsonl", record))) == ["id", *record]
+    assert "label" not in read(saved("a.csv", "text,class\na,first\n"), label="")

@@ -17,7 +17,7 @@ _NAMES = {
         "|sentence|headline|caption|tekst|twitts",
     ],
     "label": [
-        r"(\w+_)?(label|sentiment|polarity)(_original)?|labels",
+        r"(?!source_|pred)(\w+_)?(label|sentiment|polarity)(_original)?|labels",
         r"class|target|emotion|\w+_(class|emotion)",
     ],
     "id": ["id_?str", "id", rf"({_POST})_?ids?|ids|uri", rf"(?!.*({_PEOPLE}))\w+_id"],
@@ -60,12 +60,16 @@ def our_predictions(names: Sequence[str]) -> list[str]:
 
 
 def find(role: str, table: Table, options: Options, required: bool = False) -> str | None:
-    """The column with this role. Our own predictions are never the label."""
+    """The column with this role. Our own predictions are never the label; "" asks for none."""
     asked, everything = getattr(options, role), list(table.schema)
+    if asked == "" and not required:
+        return None
     if not asked and role in table.roles:
         return table.roles[role]
     ours = our_predictions(everything)
     usable = [name for name in everything if name not in ours]
+    if role != "text":
+        usable = [name for name in usable if name not in table.nested]
     if not asked and role != "text" and options.text:
         usable = [name for name in usable if name not in candidates("text", usable, options)]
     found, option = candidates(role, usable, options), f"--{role} COLUMN ({role}=)"

@@ -55,7 +55,7 @@ def read_ids(source: str | Path, options: Options | None = None) -> IdFile:
         label = (polar or ["column 2"])[0]
     labels = values.as_label(frame[label]).to_list() if label else [None] * len(frame)
 
-    found = IdFile(table.name)
+    found, listed = IdFile(table.name), []
     for row, (cell, given) in enumerate(zip(frame[str(id_column)], labels, strict=True), 1):
         cell = str(cell).strip()
         if link := _BLUESKY.fullmatch(cell):
@@ -73,10 +73,11 @@ def read_ids(source: str | Path, options: Options | None = None) -> IdFile:
                 f"row {row} holds {cell[:60]!r}. Expected an X id or link, or an at://did: address"
             )
             continue
+        listed.append(post)
         known = found.labels.setdefault(post, [])
         if given is not None and given not in known:
             known.append(given)
-    if rounded := _rounded(list(found.labels)):
+    if rounded := _rounded(listed):
         found.problems.append(rounded)
     if len({post.isdigit() for post in found.labels}) != 1 and not found.problems:
         found.problems.append("it must hold ids of X or of Bluesky, and not of both")

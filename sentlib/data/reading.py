@@ -12,8 +12,6 @@ from sentlib.data.opening import open_table
 from sentlib.data.table import Options, Table
 from sentlib.errors import InputError
 
-_NAMES = {"id": "id", "text": "text", "label": "label", "date": "created_at"}
-
 
 def checked_batches(table: Table, text: str) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
     """Each batch with its posts' text."""
@@ -36,7 +34,7 @@ def checked_batches(table: Table, text: str) -> Iterator[tuple[pl.DataFrame, pl.
 def read_posts(
     source: str | Path,
     options: Options,
-    roles: Collection[str] = tuple(_NAMES),
+    roles: Collection[str] = ("id", "label", "date"),
     required: Collection[str] = (),
 ) -> pd.DataFrame:
     """As `read`, but only for these roles, so a column that is not needed cannot stop it."""
@@ -57,10 +55,13 @@ def read_posts(
     if name := found.get("label"):
         ours["label"] = values.as_label(frame[name])
     if name := found.get("date"):
-        ours["created_at"] = pl.Series(values.as_date(frame[name], options, table.name))
+        if (dates := values.as_date(frame[name], options, table.name)) is None:
+            found["date"] = None
+        else:
+            ours["created_at"] = pl.Series(dates)
     for column in frame.drop({text, *filter(None, found.values())}):
         name = column.name
-        if name in _NAMES.values():
+        if name in ours:
             name = columns.free_name(f"{name}_original", [*frame.columns, *ours])
         ours[name] = column if name.lower().endswith("id") else values.as_number_if_plain(column)
     posts = pl.DataFrame(ours).to_pandas()
@@ -73,8 +74,8 @@ def read(source: str | Path, **options: Any) -> pd.DataFrame:
     """Posts from a file, an account archive, or "-" for stdin.
 
     The columns are id (a string), text, label and created_at (UTC) if the file has them, and then
-    the file's others. Options: `text`, `label`, `id` and `date` name columns; `sheet` a worksheet;
-    `dayfirst` settles dates such as 03/04/2024; `timezone` is that of times that state none;
-    `skip_broken` warns of a broken row and goes on.
+    the file's others. Options: `text`, `label`, `id` and `date` name columns ("" for none);
+    `sheet` a worksheet; `dayfirst` settles dates such as 03/04/2024; `timezone` is that of times
+    that state none; `skip_broken` warns of a broken row and goes on.
     """
     return read_posts(source, Options(**options))

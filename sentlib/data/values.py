@@ -87,8 +87,8 @@ def _parse(texts: pd.Series) -> pd.Series:
     return dates
 
 
-def as_date(column: pl.Series, options: Options, name: str) -> pd.Series:
-    """Times in UTC. Those written without a zone are taken to be in `options.timezone`."""
+def as_date(column: pl.Series, options: Options, name: str) -> pd.Series | None:
+    """Times in UTC, or None if no value is one. Times with no zone are in `options.timezone`."""
     texts = column.cast(pl.String).str.strip_chars().replace("", None)
     stamps = texts.str.contains(r"^\d{9,13}(\.\d+)?$")
     if stamps.any() and stamps.all():
@@ -102,6 +102,8 @@ def as_date(column: pl.Series, options: Options, name: str) -> pd.Series:
         texts = pl.from_epoch(seconds.cast(pl.Int64)).cast(pl.String)
     tidy = _year_first(texts, options.dayfirst, name).str.replace_many(_ZONES).to_pandas()
     dates = _parse(tidy)
+    if dates.isna().all() and not options.date and column.name != "created_at":
+        return None  # only its name looked like a date's
     if (unread := dates.isna() & tidy.notna()).any():
         row = int(unread.idxmax())
         raise InputError(

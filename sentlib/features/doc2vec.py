@@ -1,8 +1,8 @@
 """Doc2Vec on gensim, with inference that gives a post the same vector every time."""
 
 import zlib
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import polars as pl
@@ -65,6 +65,7 @@ class InferredVectors(PerPost):
         return self.model.infer(texts)
 
 
+@dataclass(eq=False, repr=False)
 class Doc2Vec(Word2Vec):
     """Paragraph vectors: distributed memory ("dm") or distributed bag of words ("dbow").
 
@@ -72,34 +73,9 @@ class Doc2Vec(Word2Vec):
     """
 
     ARCHITECTURES: ClassVar[dict[str, dict[str, int]]] = {"dm": {"dm": 1}, "dbow": {"dm": 0}}
-    vectors_: DocumentModel
 
-    def __init__(
-        self,
-        architecture: str = "dbow",
-        size: int = 100,
-        *,
-        window: int = 5,
-        min_count: int = 3,
-        sample: float = 1e-3,
-        hs: int = 0,
-        negative: int = 5,
-        epochs: int = 20,
-        alpha: float = 0.025,
-        random_state: int = 0,
-    ) -> None:
-        super().__init__(
-            architecture,
-            size,
-            window=window,
-            min_count=min_count,
-            sample=sample,
-            hs=hs,
-            negative=negative,
-            epochs=epochs,
-            alpha=alpha,
-            random_state=random_state,
-        )
+    architecture: str = "dbow"
+    epochs: int = field(default=20, kw_only=True)
 
     def train(self, texts: Texts) -> DocumentModel:
         gensim = gensim_models()
@@ -117,4 +93,4 @@ class Doc2Vec(Word2Vec):
 
     def transform(self, texts: Texts) -> np.ndarray:
         check_is_fitted(self)
-        return self.vectors_.infer(texts)
+        return cast(DocumentModel, self.vectors_).infer(texts)

@@ -1,5 +1,7 @@
 """GloVe (Pennington, Socher and Manning 2014), trained from scratch."""
 
+from dataclasses import KW_ONLY, dataclass
+
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -27,6 +29,7 @@ def cooccurrences(texts: Texts, window: int, min_count: int) -> tuple[pl.Series,
     return tokens.words.filter(frequent), (counts + counts.T).tocoo()
 
 
+@dataclass(eq=False, repr=False)
 class GloVe(VectorLearner):
     """Vectors whose dot products fit log co-occurrence counts, by weighted least squares.
 
@@ -34,24 +37,14 @@ class GloVe(VectorLearner):
     the paper's, for billions of words, is 100.
     """
 
-    def __init__(
-        self,
-        size: int = 100,
-        *,
-        window: int = 5,
-        min_count: int = 3,
-        epochs: int = 25,
-        learning_rate: float = 0.1,
-        x_max: float = 10,
-        random_state: int = 0,
-    ) -> None:
-        self.size = size
-        self.window = window
-        self.min_count = min_count
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.x_max = x_max
-        self.random_state = random_state
+    size: int = 100
+    _: KW_ONLY
+    window: int = 5
+    min_count: int = 3
+    epochs: int = 25
+    learning_rate: float = 0.1
+    x_max: float = 10
+    random_state: int = 0
 
     def train(self, texts: Texts) -> WordVectors:
         kernel = require("sentlib.features.glove_kernel", "embeddings")

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import polars as pl
@@ -23,6 +24,7 @@ def quietly() -> Any:
     return contextlib.redirect_stderr(io.StringIO())
 
 
+@dataclass(eq=False, repr=False)
 class Word2Vec(VectorLearner):
     """Skip-gram or CBOW vectors, averaged over each post. Settings have gensim's meanings.
 
@@ -32,30 +34,17 @@ class Word2Vec(VectorLearner):
 
     ARCHITECTURES: ClassVar[dict[str, dict[str, int]]] = {"skipgram": {"sg": 1}, "cbow": {"sg": 0}}
 
-    def __init__(
-        self,
-        architecture: str = "skipgram",
-        size: int = 100,
-        *,
-        window: int = 5,
-        min_count: int = 3,
-        sample: float = 1e-3,
-        hs: int = 0,
-        negative: int = 5,
-        epochs: int = 5,
-        alpha: float = 0.025,
-        random_state: int = 0,
-    ) -> None:
-        self.architecture = architecture
-        self.size = size
-        self.window = window
-        self.min_count = min_count
-        self.sample = sample
-        self.hs = hs
-        self.negative = negative
-        self.epochs = epochs
-        self.alpha = alpha
-        self.random_state = random_state
+    architecture: str = "skipgram"
+    size: int = 100
+    _: KW_ONLY
+    window: int = 5
+    min_count: int = 3
+    sample: float = 1e-3
+    hs: int = 0
+    negative: int = 5
+    epochs: int = 5
+    alpha: float = 0.025
+    random_state: int = 0
 
     def _run_gensim(self, trainer: Any, corpus: list[Any]) -> tuple[Any, dict[str, Any]]:
         """The trained gensim model, and its settings as read back from it."""

@@ -147,7 +147,7 @@ def make_model(
 ) -> TextPipeline:
     """An unfitted scikit-learn pipeline from raw text to a label.
 
-    Its steps are "translator" and "cleaner" (if asked for), "features" (a key of `FEATURES` or
+    Its steps are "cleaner" and "translator" (if asked for), "features" (a key of `FEATURES` or
     any transformer of text) and "classifier", which takes the other settings.
 
     >>> model = make_model("svm", C=0.5).fit(["great fun", "so dull"], ["up", "down"])
@@ -165,11 +165,11 @@ def make_model(
     classifier, recipe = method.classifier(**settings), recipe or method.recipe
 
     steps: list[tuple[str, Any]] = []
-    if translator is not None:
-        steps.append(("translator", Translator(translator)))
     if recipe is not None:
         # A paper's recipe knows its own language.
         steps.append(("cleaner", Cleaner(recipe, None if language_code(lang) == "en" else lang)))
+    if translator is not None:
+        steps.append(("translator", Translator(translator)))
     if method.features is None and features is not None:
         raise InputError(f"{name} makes its own features. Leave `features` out.")
     if method.features is not None:

@@ -108,7 +108,7 @@ def _draw(axes: Any, weights: pd.Series, colour: str, font: str | None) -> None:
             outline.vertices[outline.codes != outline.CLOSEPOLY].min(0),
             outline.vertices.max(0),
         )
-        scale = min(1, (x1 - x0) / (high[0] - low[0]))
+        scale = 0.94 * min(1, (x1 - x0) / (high[0] - low[0]))
         place = Affine2D().translate(-low[0], -high[1]).scale(scale, -scale).translate(left, top)
         shade = 0.6 + 0.4 * weight**0.5
         patch = PathPatch(place.transform_path(outline), fc=colour, lw=0, alpha=shade, label=word)

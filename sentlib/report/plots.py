@@ -106,6 +106,7 @@ def dots(
         axes.set_yticks(range(len(names)), map(str, names))
         axes.set(xlabel=_measure_title(rows), ylim=(len(names) - 0.5, -0.5))
         axes.grid(axis="y", visible=False)
+        axes.locator_params(axis="x", nbins=5)
     _legend(figure, table, hue)
     return figure
 

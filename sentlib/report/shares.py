@@ -59,7 +59,7 @@ def bars(table: pd.DataFrame) -> Plot:
         axes.hlines(places, rows["low"], rows["high"], color="black", lw=1)
     axes.set_yticks(range(len(totals)), [f"{str(g)[:40]} ({n:,})" for g, n in totals.items()])
     axes.set(xlabel="share of posts, with 95% interval", ylim=(len(totals) - 0.5, -0.5))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.grid(axis="y", visible=False)
     figure.legend(loc="outside right center")
     return figure
@@ -79,7 +79,7 @@ def timeline(table: pd.DataFrame, period: str, zone: str) -> Plot:
     totals = table.groupby("group")["posts"].sum()
     lower.vlines(totals.index, 0, totals, color="0.5", lw=3)
     upper.set(ylabel="share, with 95% interval", ylim=(0, None))
-    upper.yaxis.set_major_formatter(PercentFormatter(1))
+    upper.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     lower.set(ylabel="posts", xlabel=f"{period}, in the time zone {zone}", ylim=(0, None))
     lower.xaxis.set_major_formatter(dates.ConciseDateFormatter(lower.xaxis.get_major_locator()))
     figure.legend(loc="outside right center")

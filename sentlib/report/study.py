@@ -62,6 +62,7 @@ class Study:
             "claims": {},
         }
         style.use_style()
+        pd.set_option("display.max_colwidth", 300, "display.html.use_mathjax", False)
 
     @property
     def folder(self) -> Path:
@@ -104,7 +105,7 @@ class Study:
         table = result.table(measure, by) if isinstance(result, Comparison) else result
         figure = result if isinstance(result, Figure) else None
         if isinstance(table, pd.DataFrame):
-            if {"measure", "score"} <= set(table):
+            if tables.is_comparison(table):
                 table = tables.beside_published(table, self.name, name)
             files.append(f"{_file_name(name)}.csv")
             write_text(

@@ -7,6 +7,10 @@ from sentlib.files import bundled
 SCORE_COLUMNS = ("measure", "score", "low", "high", "baseline", "published")
 
 
+def is_comparison(table: pd.DataFrame) -> bool:
+    return {"measure", "score", "baseline"} <= set(table)
+
+
 def key_columns(table: pd.DataFrame) -> list[str]:
     """The columns that say which model a row is about: those before `measure`."""
     return list(table.columns[: list(table.columns).index("measure")])
@@ -41,7 +45,7 @@ def _score_text(row: pd.Series) -> str:
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """Scores as "ours [interval]; published", a column for each measure or for the last key."""
-    if not {"measure", "score", "low", "high"} <= set(table):
+    if not is_comparison(table):
         return table.round(3).fillna("")
     keys = key_columns(table)
     across = "measure" if table["measure"].nunique() > 1 or len(keys) == 1 else keys[-1]
