@@ -44,8 +44,10 @@ def word_map(vectors: WordVectors, groups: Mapping[str, Sequence[str]]) -> Plot:
     axes = figure.subplots()
     for name in groups:
         axes.scatter(*points[[group == name for group, _ in known]].T, label=name)
-    for (_, word), point in zip(known, points, strict=True):
-        axes.annotate(word, point, (4, 2), textcoords="offset points")
+    places = points / np.ptp(points, axis=0)
+    for number, (_, word) in enumerate(known):
+        crowd = (np.abs(places[:number] - places[number]) < [0.12, 0.04]).all(axis=1).sum()
+        axes.annotate(word, points[number], (5, 3 - 13 * crowd), textcoords="offset points")
     axes.set(xlabel="first principal component", ylabel="second principal component")
     figure.legend(loc="outside right center")
     return figure

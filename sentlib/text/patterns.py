@@ -28,6 +28,8 @@ SAD = rf">?[:;=]'?[-^]?(?:\(+|\[)|[:=]-?[/\\]|</3|-_+-|{_START}[Tt]_+[Tt]{_START
 EMOTICON = rf"{HAPPY}|{SAD}|:-?(?:\||[Oo]{_START})"
 # The engine has no look-ahead, so "pyetje:për" is parted before ":p" can match.
 FALSE_EMOTICON = r"([:;=]'?[-^]?)([DdPpOo]+[\p{Latin}--[a-zA-Z]])"
+# A word would swallow the "https" of a link that is typed straight after it.
+GLUED_URL = r"(\w)((?i-u:https?)://)"
 
 TOKEN = "|".join(
     [

@@ -98,6 +98,11 @@ def segment(column: pl.Series, tidy: bool = False) -> Tokens:
         spelling.not_ascii(distinct),
         lambda rows: rows.str.replace_all(patterns.FALSE_EMOTICON, "${1} ${2}"),
     )
+    distinct = spelling.rewrite(
+        distinct,
+        distinct.str.contains(patterns.GLUED_URL),
+        lambda rows: rows.str.replace_all(patterns.GLUED_URL, "${1} ${2}"),
+    )
     found = distinct.str.extract_all(patterns.TOKEN).rechunk().to_arrow()
     words = pc.dictionary_encode(found.flatten())
     in_order = pa.LargeListArray.from_arrays(found.offsets, words.indices).take(chunks.indices)
