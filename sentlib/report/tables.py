@@ -46,7 +46,7 @@ def _score_text(row: pd.Series) -> str:
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """Scores as "ours [interval]; published", a column for each measure or for the last key."""
     if not is_comparison(table):
-        return table.round(3).fillna("")
+        return table.convert_dtypes().round(3).astype(object).fillna("")
     keys = key_columns(table)
     across = "measure" if table["measure"].nunique() > 1 or len(keys) == 1 else keys[-1]
     down = [key for key in keys if key != across]
