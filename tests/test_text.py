@@ -156,9 +156,15 @@ def test_forms_of_a_word_share_a_stem(lang, forms):
     assert len(set(clean(forms, lang=lang, stem=True)[0].split())) == 1
 
 
-def test_english_stems_agree_with_nltk():
-    words = ["happily", "running", "cities", "disappointed"]
-    assert clean(words, stem=True) == [SnowballStemmer("english").stem(word) for word in words]
+@pytest.mark.parametrize(
+    ("lang", "name", "words"),
+    [
+        ("en", "english", ["happily", "running", "cities", "disappointed"]),
+        ("nl", "dutch", ["genieten", "gezellige", "huizen"]),
+    ],
+)
+def test_stems_agree_with_nltk(lang, name, words):
+    assert clean(words, lang=lang, stem=True) == list(map(SnowballStemmer(name).stem, words))
 
 
 @pytest.mark.parametrize(

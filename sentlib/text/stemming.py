@@ -39,7 +39,8 @@ def stemmer(lang: str) -> Callable[[str], str]:
     if lang == "sq":
         return stem_albanian
     try:
-        snowball = Stemmer.Stemmer(lang)
+        # Snowball's newer Dutch rules strip "ge", and so turn "genieten" (enjoy) into "niet" (not).
+        snowball = Stemmer.Stemmer("dutch_porter" if lang == "nl" else lang)
     except KeyError:
         raise InputError(f"There is no stemmer for {lang!r}. Pass stem=False.") from None
     return lambda word: snowball.stemWord(word) or word
