@@ -42,20 +42,21 @@ def everyday_english_words() -> Mapping[str, float]:
 
 def word_scores(words: pl.Series, lexicon: Mapping[str, float]) -> np.ndarray:
     """Each word's score: by the lexicon, as typed or with its stretching undone, or as a face."""
-    bare = words.str.strip_prefix("#")
+    listed, scores = pl.Series(list(lexicon), dtype=pl.String), np.zeros(len(words))
+    values, places = np.array([*lexicon.values(), 0.0]), positions(words, listed).copy()
+    # Only hashtags, stretched words and symbols need more than that one look-up.
     stretched = [letter * 3 for letter in string.ascii_lowercase]
-    spellings = [bare.str.replace_many(stretched, [run[:n] for run in stretched]) for n in (2, 1)]
-    places = positions(
-        pl.concat([words, bare, *spellings]), pl.Series(list(lexicon), dtype=pl.String)
-    )
-    values, scores = np.array([*lexicon.values(), 0.0]), np.zeros(len(words))
+    odd = (words.str.contains("^[^a-z]") | words.str.contains_any(stretched)).arg_true().to_numpy()
+    words = words.gather(odd)
     for face, score in [(patterns.HAPPY, _FACE), (patterns.SAD, -_FACE)]:
-        scores[words.str.contains(patterns.whole(face)).to_numpy()] = score
+        scores[odd[words.str.contains(patterns.whole(face)).to_numpy()]] = score
     for score, symbols in opinion_words.EMOJI.items():
-        scores[words.str.contains(f"^[{symbols}]").to_numpy()] = score
-    for found in places.reshape(4, -1)[::-1]:  # the spelling as typed has the last word
-        scores = np.where(found >= 0, values[found], scores)
-    return scores
+        scores[odd[words.str.head(1).is_in(list(symbols)).to_numpy()]] = score
+    bare = words.str.strip_prefix("#")
+    spellings = [bare.str.replace_many(stretched, [run[:n] for run in stretched]) for n in (2, 1)]
+    for found in positions(pl.concat([bare, *spellings]), listed).reshape(3, -1):
+        places[odd] = np.where(places[odd] >= 0, places[odd], found)
+    return np.where(places >= 0, values[places], scores)
 
 
 def token_scores(tokens: Tokens, lexicon: Mapping[str, float], lang: str) -> np.ndarray:
