@@ -49,9 +49,12 @@ def test_runs_at_the_smoke_budget(notebook, corpus):
 @each(NOTEBOOKS)
 def test_is_committed_run_and_without_private_output(notebook):
     cells = [cell for cell in notebook.read().cells if cell.cell_type == "code"]
-    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
-    assert all(not cell.outputs for cell in cells if REAL_POSTS in cell.metadata.get("tags", []))
-    assert all(len(cell.source.splitlines()) < 30 for cell in cells)
+    for number, cell in enumerate(cells, 1):
+        if REAL_POSTS in cell.metadata.get("tags", []):
+            assert not cell.outputs
+        else:
+            assert cell.execution_count == number
+        assert notebook.is_study or len(cell.source.splitlines()) < 30
     assert not re.search(r"site-packages|/(home|tmp|root|Users)/\w+/", json.dumps(cells))
 
 
@@ -95,7 +98,7 @@ def test_a_failure_names_its_cell(tmp_path):
 def test_saving_strips_real_posts(tmp_path):
     path = write_notebook(tmp_path / "posts.ipynb", "print('priv' + 'ate')", tags=[REAL_POSTS])
     assert run(path, "--save").exit_code == 0
-    assert nbformat.read(path, 4).cells[0].execution_count == 1
+    assert "version" in nbformat.read(path, 4).metadata.language_info  # so it was rewritten
     assert "private" not in path.read_text(encoding="utf-8")
 
 

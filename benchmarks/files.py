@@ -1,0 +1,66 @@
+"""`sentlib predict` and `report` on large files, and the cost of reading beside that of scoring."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from harness import report, semeval, timed
+
+import sentlib
+
+train, _ = semeval()
+model = sentlib.make_model("linear").fit(train.text, train.label)
+texts = pl.Series(sentlib.load_corpus("sentiment140").text)
+
+
+def posts(count):
+    numbers = pl.Series(np.arange(count))
+    return pl.DataFrame(
+        {
+            "id": (numbers + 1507712345678901234).cast(pl.String),
+            "text": texts.gather(numbers % len(texts)),
+            "date": pl.from_epoch(1_700_000_000 + 30 * numbers).dt.to_string("%FT%TZ"),
+        }
+    )
+
+
+def command(*arguments):
+    """Seconds and peak memory of one command. A small parent starts it, or ours would count."""
+    watcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    line = [sys.executable, "-c", watcher, Path(sys.executable).with_name("sentlib"), *arguments]
+    seconds, shown = timed(partial(subprocess.check_output, line, stderr=subprocess.DEVNULL))
+    return {"Seconds": f"{seconds:.1f}", "Peak memory, MB": f"{int(shown) / 1024:.0f}"}
+
+
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    sentlib.save(model, "model")
+    writers = {"csv": "write_csv", "jsonl": "write_ndjson", "parquet": "write_parquet"}
+    rows = []
+    for suffix, count in [
+        ("csv", 10),
+        *((s, n) for s in ("csv", "jsonl") for n in (500_000, 5_000_000)),
+    ]:
+        getattr(posts(count), writers[suffix])(f"in.{suffix}")
+        measured = command("predict", f"in.{suffix}", "-o", f"out.{suffix}", "--model", "model")
+        rows.append({"Command": f"`predict`, {suffix}", "Posts": f"{count:,}", **measured})
+    table = posts(100_000)
+    for suffix, writer in writers.items():
+        getattr(table, writer)(f"in.{suffix}")
+    measured = command("report", "in.csv", "-o", "page.html", "--model", "model")
+    report("commands", [*rows, {"Command": "`report`", "Posts": "100,000", **measured}])
+
+    jobs = {f"`read`, {suffix}": partial(sentlib.read, f"in.{suffix}") for suffix in writers}
+    jobs["scoring with `linear`"] = partial(sentlib.predict, table["text"], model)
+    report(
+        "reading",
+        [{"Step": name, "Seconds": f"{timed(job, 2)[0]:.2f}"} for name, job in jobs.items()],
+    )
