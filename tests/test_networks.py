@@ -1,6 +1,7 @@
 """Keras and transformer models, and saving a model of every family."""
 
 import json
+import re
 import shutil
 import sys
 import zipfile
@@ -130,6 +131,7 @@ def test_frozen_features_equal_transformers_own(hub_model):
 def test_a_corpus_is_encoded_once(hub_model, posts, monkeypatch):
     encoder = FrozenEncoder(hub_model(hub.SMALL_MODEL))
     first = encoder.transform(posts[0])
+    assert re.fullmatch("[0-9a-f]{40}", encoder.fit([]).revision_)
     monkeypatch.setattr(hub, "in_batches", None)
     assert np.array_equal(encoder.transform(posts[0]), first)
 

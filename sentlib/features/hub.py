@@ -43,7 +43,11 @@ def load(kind: str, name: str | Path, revision: str | None = None, **options: An
 
 def revision_of(name: str | Path, revision: str | None) -> str | None:
     """The Hub commit that a name stands for today. A folder has none."""
-    return None if Path(name).is_dir() else load("AutoConfig", name, revision)._commit_hash
+    if Path(name).is_dir():
+        return None
+    load("AutoConfig", name, revision)  # leaves it in the Hub's cache, in a folder named so
+    cached = require("huggingface_hub", "transformers").try_to_load_from_cache
+    return Path(cached(str(name), "config.json", revision=revision)).parent.name
 
 
 def device() -> str:

@@ -169,7 +169,7 @@ class FineTuned(Transformer):
             torch.manual_seed(self.random_state)
             network = self._open(num_labels=len(self.classes_), ignore_mismatched_sizes=True)
             held = held_out(texts, codes, self.validation, self.random_state)
-            origin = network.config._commit_hash or file_stamps(self)
+            origin = hub.revision_of(self.model, self.revision) or file_stamps(self)
             key = method_key(self.get_params(), origin, texts, codes)
             self.notes_ = {
                 "history": self._train(network, self._tokens(texts)[0], codes, held, key)
