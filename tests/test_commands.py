@@ -175,6 +175,13 @@ def test_a_mistake_is_one_line_and_loses_nothing(folder, arguments, message):
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
 
 
+def test_an_input_named_from_the_home_folder_is_not_overwritten(folder, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(folder))
+    result = run("predict", "~/posts.csv", "-o", "posts.csv", "--model", "model", code=1)
+    assert "never overwritten" in result.stderr
+
+
 def test_predict_in_python_keeps_the_index_and_numeric_labels():
     model = sentlib.make_model().fit(["good day", "good fun", "bad day", "bad luck"], [4, 4, 0, 0])
     found = sentlib.predict(pd.Series(["good", None], index=["a", "b"]), model)

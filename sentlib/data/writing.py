@@ -119,7 +119,8 @@ WRITERS: dict[str, Callable[[Table, IO[bytes]], None]] = {
 def require_other_file(source: str | Path, output: Path) -> None:
     if output.is_dir():
         raise InputError(f"{output} is a folder. Name a file to write.")
-    if output.exists() and Path(source).exists() and output.samefile(source):
+    source = Path(source).expanduser()  # as the reader does
+    if output.exists() and source.exists() and output.samefile(source):
         raise InputError(f"{output} is an input, and is never overwritten. Choose another name.")
 
 
