@@ -3,10 +3,10 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
-    "Lesson": "report.study",
+    "Lesson": "report.lesson",
     "MSSMOTE": "models.mssmote",
     "Study": "report.study",
     "clean": "text.cleaning",
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from sentlib.models.registry import make_model as make_model
     from sentlib.models.storage import load as load
     from sentlib.models.storage import save as save
-    from sentlib.report.study import Lesson as Lesson
+    from sentlib.report.lesson import Lesson as Lesson
     from sentlib.report.study import Study as Study
     from sentlib.report.summary import make_report as make_report
     from sentlib.text.cleaning import clean as clean

@@ -8,7 +8,7 @@ import pickle
 import site
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
 from types import FunctionType, SimpleNamespace
@@ -21,7 +21,8 @@ import polars as pl
 from joblib.externals.loky import process_executor
 from tqdm import tqdm
 
-from sentlib.files import PACKAGE, atomic
+from sentlib import cluster
+from sentlib.files import atomic
 
 T = TypeVar("T")
 
@@ -31,6 +32,7 @@ METHOD_PACKAGES = ("text", "features", "models")
 METHOD_LIBRARIES = (
     *("numpy", "scipy", "scikit-learn", "polars", "PyStemmer", "simplemma", "gensim", "numba"),
     *("xgboost", "xgboost-cpu", "imbalanced-learn", "keras", "jax", "torch", "transformers"),
+    *("tokenizers", "onnxruntime"),
 )
 
 # The keys that this process read and wrote, so that a reported time can say what it covers.
@@ -54,11 +56,7 @@ def library_versions() -> dict[str, str]:
 
 @functools.cache
 def _method_digest() -> str:
-    digest = hashlib.sha256(repr(library_versions()).encode())
-    for package in METHOD_PACKAGES:
-        for source in sorted((PACKAGE / package).rglob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()
+    return repr(library_versions()) + cluster.source_digest(*METHOD_PACKAGES)
 
 
 @functools.cache
@@ -149,14 +147,28 @@ def _numbered(number: int, job: Callable[[], T]) -> tuple[int, T]:
 
 
 def run_jobs(jobs: Sequence[Callable[[], T]], title: str, n_jobs: int) -> Iterator[tuple[int, T]]:
-    """Run jobs in separate processes, yielding (position, result) as each ends."""
+    """Run jobs in separate processes, yielding (position, result) as each ends.
+
+    The processes are a cluster's if SENTLIB_SCHEDULER gives its address.
+    """
     if not jobs:
         return
-    parallel = joblib.Parallel(
-        n_jobs=n_jobs if len(jobs) > 1 else 1, batch_size=1, return_as="generator_unordered"
-    )
+    address = os.environ.get(cluster.ADDRESS_VARIABLE) if n_jobs != 1 else None
+    with cluster.backend(address):
+        parallel = joblib.Parallel(
+            n_jobs=n_jobs if address or len(jobs) > 1 else 1,
+            batch_size=1,
+            return_as="generator_unordered",
+        )
     results = parallel(joblib.delayed(_numbered)(*job) for job in enumerate(jobs))
     yield from progress(results, title, total=len(jobs))
+
+
+def run_in_order(jobs: Iterable[Callable[[], T]], address: str | None) -> Iterator[T]:
+    """Each job's result, from this process or a cluster. Jobs are made only as they are needed."""
+    with cluster.backend(address):
+        parallel = joblib.Parallel(-1 if address else 1, batch_size=1, return_as="generator")
+    return parallel(joblib.delayed(job)() for job in jobs)
 
 
 def run_cached(

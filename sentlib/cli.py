@@ -1,5 +1,7 @@
 """The command line: arguments and messages only. Commands import late, so --help is instant."""
 
+import atexit
+import gc
 import io
 import json
 import re
@@ -13,6 +15,13 @@ import click
 
 from sentlib import __version__
 from sentlib.errors import SentlibError
+
+
+def start() -> None:
+    """The `sentlib` command. Collecting garbage during imports and at exit takes 0.3 s."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    main()
 
 
 def _say(message: object) -> None:
@@ -51,6 +60,14 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")
 
 
+_scheduler = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    envvar="SENTLIB_SCHEDULER",
+    help="Do the work on this Dask cluster.",
+)
+
+
 @main.command()
 @click.argument("notebooks", nargs=-1)
 @click.option(
@@ -61,12 +78,49 @@ def main() -> None:
     help="How much data and how many settings to use.",
 )
 @click.option("--save", is_flag=True, help="Write the outputs into the notebooks themselves.")
-def run(notebooks: tuple[str, ...], budget: str, save: bool) -> None:
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["png", "pdf"], case_sensitive=False),
+    default="png",
+    help="With pdf, also write vector figures and LaTeX tables.",
+)
+@_scheduler
+def run(
+    notebooks: tuple[str, ...], budget: str, save: bool, form: str, scheduler: str | None
+) -> None:
     """Run NOTEBOOKS, given by name, number or path. With none, run the studies."""
     from sentlib.report.budget import Budget
     from sentlib.workflows.run import run as run_notebooks
 
-    click.echo(f"Gallery: {run_notebooks(notebooks, Budget(budget), save)}")
+    click.echo(f"Gallery: {run_notebooks(notebooks, Budget(budget), save, form, scheduler)}")
+
+
+@main.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option("--student", is_flag=True, help="Take the exercises' solutions out.")
+def init(folder: Path, student: bool) -> None:
+    """Write the course's notebooks into FOLDER. One that is already there is left alone."""
+    from sentlib.workflows.course import init as write_course
+
+    written, kept = write_course(folder.expanduser(), student)
+    left = f" {len(kept)} were there already, and are unchanged." if kept else ""
+    _say(f"Wrote {len(written)} notebooks to {folder}.{left}")
+
+
+@main.command()
+@click.option("--studies", is_flag=True, help="Also the five studies' corpora.")
+@click.option("--encoders", is_flag=True, help="Also those of accurate and multilingual.")
+@click.option(
+    "--to", type=click.Path(path_type=Path), help="Also copy it all here, for SENTLIB_MIRROR."
+)
+def download(studies: bool, encoders: bool, to: Path | None) -> None:
+    """Fetch the corpora and the encoder that the lessons need, ahead of a class."""
+    from sentlib.cache import cache_folder
+    from sentlib.workflows.course import download as fetch_all
+
+    size = fetch_all(studies, encoders, to and to.expanduser())
+    _say(f"{size / 1e6:,.0f} MB are ready. sentlib's cache is {cache_folder()}")
 
 
 _READING = {
@@ -82,8 +136,14 @@ _READING = {
         "--skip-broken", is_flag=True, help="Report broken rows and go on."
     ),
 }
-_model = click.option("--model", metavar="PATH", help="A model saved by `sentlib train`.")
-_lang = click.option("--lang", default="en", show_default=True, help="The posts' language code.")
+_model = click.option(
+    "--model",
+    metavar="NAME or PATH",
+    help="fast (the default), accurate, multilingual, or a file from `sentlib train`.",
+)
+_lang = click.option(
+    "--lang", metavar="CODE", help="The posts' language. With en, they are not checked for it."
+)
 
 
 def _output(description: str, required: bool = True) -> Callable[[Any], Any]:
@@ -131,7 +191,7 @@ def _show(table: Any) -> None:
 @main.command()
 @_output("Where to save the model.")
 @click.option("--method", default="linear", show_default=True, help="Any name of make_model.")
-@_lang
+@click.option("--lang", default="en", show_default=True, help="The posts' language code.")
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="A method's setting.")
 @_reads("text", "label")
 def train(
@@ -139,7 +199,7 @@ def train(
 ) -> None:
     """Train a model on the labelled posts in FILE."""
     from sentlib.models.registry import make_model
-    from sentlib.workflows.files import train_file
+    from sentlib.workflows.train import train_file
 
     chosen = {name: _setting(value) for name, value in _pairs(settings, "--set").items()}
     model = make_model(method, lang=lang, **chosen)
@@ -161,7 +221,7 @@ def train(
 @_reads("text", "label")
 def evaluate(file: str, model: str | None, mapping: tuple[str, ...], **reading: Any) -> None:
     """Score a model against the true labels in FILE."""
-    from sentlib.workflows.files import evaluate_file
+    from sentlib.workflows.train import evaluate_file
 
     renamed = {name.lower(): value.lower() for name, value in _pairs(mapping, "--map").items()}
     result, mistakes = evaluate_file(file, model, renamed, _options(**reading))
@@ -181,15 +241,26 @@ def evaluate(file: str, model: str | None, mapping: tuple[str, ...], **reading: 
 @main.command()
 @_output("A .csv, .tsv, .xlsx, .parquet or .jsonl file. Default: CSV on stdout.", required=False)
 @_model
+@_lang
+@_scheduler
 @_reads("text", "label")
-def predict(file: str, output: Path | None, model: str | None, **reading: Any) -> None:
+def predict(
+    file: str,
+    output: Path | None,
+    model: str | None,
+    lang: str | None,
+    scheduler: str | None,
+    **reading: Any,
+) -> None:
     """Add a sentiment and probabilities to each row of FILE."""
-    from sentlib.workflows.files import predict_file
+    from sentlib.workflows.predict import predict_file
 
-    counts = predict_file(file, output, model, _options(**reading))
-    empty = counts.pop(None, 0)
-    labels = ", ".join(f"{count:,} {label}" for label, count in sorted(counts.items()))
-    _say(f"Labelled {counts.total():,} posts ({labels}). {empty:,} had no text, and got no label.")
+    tally = predict_file(file, output, model, _options(**reading), lang, scheduler)
+    labels = ", ".join(f"{count:,} {label}" for label, count in sorted(tally.labels.items()))
+    said = [f"Labelled {tally.labels.total():,} posts ({labels or 'none'})."]
+    said += [f"{count:,} {why}, and got no label." for why, count in tally.unlabelled.items()]
+    said += [f"{tally.cut:,} were long, and only their start was read."] if tally.cut else []
+    _say(" ".join(said))
 
 
 @main.command()
@@ -206,10 +277,10 @@ def report(
     model: str | None,
     by: str | None,
     retweets: bool,
-    lang: str,
+    lang: str | None,
     **reading: Any,
 ) -> None:
-    """Write a page about FILE, from --model's predictions or else from its own labels."""
+    """Write a page about FILE, from --model, or else its own labels, or else `fast`."""
     from sentlib.workflows.report import report_file
 
     report_file(file, output, model, _options(**reading), by=by, retweets=retweets, lang=lang)

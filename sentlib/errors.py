@@ -42,5 +42,5 @@ def require(module: str, extra: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise UnavailableError(
             f"This needs {error.name}, which is not installed. "
-            f'In the sentlib folder, run: pip install ".[{extra}]"'
+            f'Add the extra {extra}: pip install "sentlib[{extra}]", or ".[{extra}]" in a checkout.'
         ) from error

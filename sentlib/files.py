@@ -9,7 +9,7 @@ PACKAGE = Path(__file__).resolve().parent
 
 
 def bundled(*parts: str) -> Path:
-    """A path under data/ or notebooks/: inside an installed wheel, else in the checkout."""
+    """A path under data/, figures/ or notebooks/, in the installed wheel or the checkout."""
     root = PACKAGE / "bundled"
     return (root if root.is_dir() else PACKAGE.parent).joinpath(*parts)
 

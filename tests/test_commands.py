@@ -156,7 +156,7 @@ def test_escaping_is_reversible(cells):
         ("report posts.csv -o posts.csv", "never overwritten"),
         ("predict broken.csv -o earlier.csv --model model", "line 3"),
         ("predict posts.csv -o out.doc --model model", "Choose from: .csv"),
-        ("predict posts.csv", "sentlib train"),
+        ("predict posts.csv --model fsat", "fast, accurate, multilingual"),
         ("predict posts.csv --model posts.csv", "not a sentlib model"),
         ("predict absent.csv --model model", "no file at"),
         ("train posts.csv -o new --method svn", "Did you mean 'svm'"),

@@ -51,6 +51,11 @@ def fitted(posts, tiny_encoder, classifier_folder):
         "pretrained": {"model": classifier_folder, "labels": ["negative", "neutral", "positive"]},
         "msdsa": {"model": tiny_encoder, "n_estimators": 10},
         "two-stage": {"first": "svm", "second": "linear", "groups": GROUPS},
+        "fast": {"model": tiny_encoder, "filters": 16},
+        "accurate": {"model": tiny_encoder},
+        "multilingual": {"model": tiny_encoder},
+        "blend": {"first": "linear", "second": "svm"},
+        "cascade": {"first": "linear", "second": "svm"},
         "word-count": {"words": {"dull": -1}},
     }
     return {name: clone(make_model(name, **options.get(name, {}))).fit(*posts) for name in MODELS}
@@ -176,7 +181,7 @@ def test_an_unreachable_model_or_missing_extra_names_the_remedy(posts, tmp_path,
     with pytest.raises(UnavailableError, match="pass a folder"):
         make_model("fine-tuned", model=str(tmp_path / "absent")).fit(*posts)
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(UnavailableError, match=r'pip install "\.\[transformers\]"'):
+    with pytest.raises(UnavailableError, match=r'pip install "sentlib\[transformers\]"'):
         make_model("fine-tuned").fit(*posts)
 
 

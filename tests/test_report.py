@@ -66,7 +66,7 @@ def test_distinctive_words_by_hand():
 def test_labels_stay_text_and_the_users_style_is_untouched(posts):
     before = dict(mpl.rcParams)
     figure = plots.dots(compare({r"$\broken{$": "majority"}, *posts, n_jobs=1).table())
-    assert style.png(figure).startswith(b"\x89PNG")
+    assert style.picture(figure).startswith(b"\x89PNG")
     assert dict(mpl.rcParams) == before
 
 

@@ -38,8 +38,11 @@ def training_labels(labels: Any, posts: int) -> np.ndarray:
     return values
 
 
-def require_class_size(labels: np.ndarray, least: int, purpose: str, remedy: str) -> None:
-    counts = pd.Series(labels).value_counts()
+def require_class_size(
+    labels: np.ndarray, groups: np.ndarray, least: int, purpose: str, remedy: str
+) -> None:
+    """A class counts once in each group of repeats that holds it."""
+    counts = pd.Series(groups).groupby(labels).nunique().sort_values(ascending=False)
     if counts.iloc[-1] < least:
         raise InputError(
             f"Class {counts.index.tolist()[-1]!r} has only {counts.iloc[-1]} distinct posts, "

@@ -18,10 +18,8 @@ def folds(labels: np.ndarray, groups: np.ndarray, cv: Any, seed: int) -> list[Sp
     """Split one post of each group, by a fold count or any splitter; its repeats follow it."""
     _, firsts, member_of = np.unique(groups, return_index=True, return_inverse=True)
     if isinstance(cv, int | np.integer) and cv >= 2:
-        # A class counts once in each group that holds it.
-        distinct = pd.DataFrame({"label": labels, "group": groups}).drop_duplicates()
         remedy = "Add posts to it, merge it with another class, or lower cv."
-        require_class_size(distinct["label"].to_numpy(), int(cv), f"cv={cv}", remedy)
+        require_class_size(labels, groups, int(cv), f"cv={cv}", remedy)
         cv = StratifiedKFold(int(cv), shuffle=True, random_state=seed)
     if not hasattr(cv, "get_n_splits"):
         raise InputError(f"cv must be 2 or more, or a scikit-learn splitter, not {cv!r}.")

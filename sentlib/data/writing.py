@@ -124,11 +124,15 @@ def require_other_file(source: str | Path, output: Path) -> None:
         raise InputError(f"{output} is an input, and is never overwritten. Choose another name.")
 
 
+def require_format(output: Path) -> Callable[[Table, IO[bytes]], None]:
+    return choose("output format", output.suffix.lower(), WRITERS)
+
+
 def write_table(table: Table, output: Path | None) -> None:
     """In the format that the name ends with, or as CSV on stdout."""
     if output is None:
         _write_csv(table, sys.stdout.buffer)
         return
-    writer = choose("output format", output.suffix.lower(), WRITERS)
+    writer = require_format(output)
     with atomic(output) as scratch, scratch.open("wb") as file:
         writer(table, file)

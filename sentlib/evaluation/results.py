@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from sentlib.errors import InputError, choose, unknown
 from sentlib.evaluation import bootstrap
 from sentlib.evaluation.measures import ALIASES, measure
 from sentlib.models.base import ProbabilityClassifier
+from sentlib.models.predicting import fitted_model
 from sentlib.text.column import Texts, as_column
 from sentlib.text.repeats import repeat_groups
 
@@ -209,13 +211,14 @@ def check_same_labels(known: Any, labels: np.ndarray) -> None:
 
 
 def evaluate(model: Any, texts: Texts, labels: Any, *, positive: Any = None) -> Evaluation:
-    """Score a fitted model. It never fits.
+    """Score a fitted model, a ready-made one's name or a saved one's path. It never fits.
 
     With two classes, precision, recall and F1 are those of `positive`: by default the class that
     sorts last, such as "positive" or 1.
     """
     posts = as_column(texts).to_numpy()
     truth = as_labels(labels, len(posts))
+    model = fitted_model(model) if isinstance(model, str | Path) else model
     if not hasattr(model, "classes_"):
         raise InputError("This model is not fitted. Call its fit method, or use sentlib.compare.")
     check_same_labels(model.classes_, truth)

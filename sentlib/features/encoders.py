@@ -43,46 +43,58 @@ class FrozenEncoder(PerPost):
         self.precision = precision
 
     def fit(self, texts: Texts, labels: Any = None) -> Self:
+        self._forget()
         self.revision_ = hub.revision_of(self.model, self.revision)  # a saved model keeps to it
         return self
 
+    @functools.cached_property
     def _revision(self) -> str | None:
         return getattr(self, "revision_", None) or hub.revision_of(self.model, self.revision)
 
-    def _tokens(self, texts: list[str]) -> tuple[list[list[int]], np.ndarray, Any]:
-        revision = self._revision()
-        config = hub.load("AutoConfig", self.model, revision)
-        tokenizer = hub.load("AutoTokenizer", self.model, revision).backend_tokenizer
-        return *hub.encode(tokenizer, texts, hub.token_limit(config, self.max_tokens)), config
+    @functools.cached_property
+    def _config(self) -> Any:
+        return hub.load("AutoConfig", self.model, self._revision)
+
+    @functools.cached_property
+    def _tokenizer(self) -> Any:
+        return hub.load("AutoTokenizer", self.model, self._revision).backend_tokenizer
+
+    @functools.cached_property
+    def _network(self) -> Any:
+        dtype = hub.number_type(self.precision)
+        return hub.load("AutoModel", self.model, self._revision, dtype=dtype).to(hub.device())
+
+    def set_params(self, **settings: Any) -> Self:
+        self._forget()
+        return super().set_params(**settings)
+
+    def _tokens(self, texts: list[str]) -> tuple[list[list[int]], np.ndarray]:
+        return hub.encode(self._tokenizer, texts, hub.token_limit(self._config, self.max_tokens))
 
     def truncated(self, texts: Texts) -> np.ndarray:
         """For each post, whether it is over the token limit."""
         return self._tokens(as_column(texts).to_list())[1]
 
-    def _pool(self, network: Any, batch: dict[str, Any]) -> Any:
-        states = network(**batch, output_hidden_states=True).hidden_states[self.layer].float()
+    def _pool(self, batch: dict[str, Any]) -> Any:
+        states = self._network(**batch, output_hidden_states=True).hidden_states[self.layer].float()
         mask = batch["attention_mask"][..., None]
         return states[:, 0] if self.pooling == "first" else (states * mask).sum(1) / mask.sum(1)
 
     def transform(self, texts: Texts) -> np.ndarray:
         choose("pooling", self.pooling, dict.fromkeys(["mean", "first"]))
         distinct, places = distinct_values(as_column(texts))
-        posts, cut, config = self._tokens(distinct.to_list())
+        (posts, cut), config = self._tokens(distinct.to_list()), self._config
         if abs(self.layer) > config.num_hidden_layers:
             raise InputError(f"{self.model} has {config.num_hidden_layers} layers. Lower `layer`.")
         hub.warn_of_cuts(cut[places], hub.token_limit(config, self.max_tokens))
-        revision, dtype = self._revision(), hub.number_type(self.precision)
-        network = functools.cache(
-            lambda: hub.load("AutoModel", self.model, revision, dtype=dtype).to(hub.device())
-        )
+        revision, dtype = self._revision, hub.number_type(self.precision)
         chunks = [np.zeros((0, config.hidden_size), np.float32)]
         for start in progress(range(0, len(posts), _CHUNK), "Encoding"):
             chunk, key = posts[start : start + _CHUNK], None
             if revision and len(posts) >= 100:
                 key = content_key(chunk, revision, self.pooling, self.layer, str(dtype))
             if (rows := recall(key)) is None:
-                forward = functools.partial(self._pool, network())
-                rows = remember(key, hub.in_batches(chunk, config, forward, config.hidden_size))
+                rows = remember(key, hub.in_batches(chunk, config, self._pool, config.hidden_size))
             chunks.append(rows)
         return np.concatenate(chunks)[places]
 

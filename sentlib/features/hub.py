@@ -1,8 +1,12 @@
 """Loading transformers, and feeding them posts in batches of like length."""
 
+import json
+import os
+import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,6 +16,8 @@ from sentlib.errors import UnavailableError, choose, require
 from sentlib.text.tokens import index_tokens
 
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+MIRRORED = "models"  # SENTLIB_MIRROR holds a model's FILES in models/NAME/COMMIT
 _BATCH_TOKENS = 1024
 
 
@@ -27,27 +33,73 @@ def transformers() -> Any:
     return library
 
 
+def local_folder(name: str | Path, revision: str | None) -> Path | None:
+    """The folder that a name is, or the mirror's copy of that model."""
+    if Path(name).is_dir():
+        return Path(name)
+    mirror = os.environ.get("SENTLIB_MIRROR")
+    copies = Path(mirror, MIRRORED, name).glob("*/config.json") if mirror else ()
+    return next((c.parent for c in sorted(copies) if revision in (None, c.parent.name)), None)
+
+
 def load(kind: str, name: str | Path, revision: str | None = None, **options: Any) -> Any:
     """`kind` is an Auto class. Code that comes with a model is never run."""
     loader = getattr(transformers(), kind)
     if kind.startswith("AutoModel"):
         options["attn_implementation"] = attention()
     try:
-        return loader.from_pretrained(name, revision=revision, trust_remote_code=False, **options)
+        place = local_folder(name, revision) or name
+        return loader.from_pretrained(place, revision=revision, trust_remote_code=False, **options)
     except (OSError, ValueError) as error:
-        raise UnavailableError(
-            f"Cannot load the model {name} ({str(error).strip().splitlines()[0]}) "
-            "Check its name and the connection, or pass a folder that holds it."
-        ) from error
+        raise _cannot_load(name, error) from error
+
+
+def _cannot_load(name: str | Path, error: Exception) -> UnavailableError:
+    return UnavailableError(
+        f"Cannot load the model {name} ({str(error).strip().splitlines()[0]}) "
+        "Check its name and the connection, or pass a folder that holds it."
+    )
+
+
+def file(name: str | Path, revision: str | None, filename: str) -> Path:
+    """One file of a Hub model, downloaded on first use, or of a folder."""
+    import huggingface_hub
+
+    try:
+        if folder := local_folder(name, revision):
+            (folder / filename).stat()  # raises if it is missing
+            return folder / filename
+        return Path(huggingface_hub.hf_hub_download(str(name), filename, revision=revision))
+    except (OSError, ValueError) as error:
+        raise _cannot_load(name, error) from error
 
 
 def revision_of(name: str | Path, revision: str | None) -> str | None:
     """The Hub commit that a name stands for today. A folder has none."""
-    if Path(name).is_dir():
-        return None
-    load("AutoConfig", name, revision)  # leaves it in the Hub's cache, in a folder named so
-    cached = require("huggingface_hub", "transformers").try_to_load_from_cache
-    return Path(cached(str(name), "config.json", revision=revision)).parent.name
+    # The Hub's cache keeps each commit's files in a folder named after it.
+    return None if Path(name).is_dir() else file(name, revision, "config.json").parent.name
+
+
+def config(name: str | Path, revision: str | None) -> SimpleNamespace:
+    return SimpleNamespace(**json.loads(file(name, revision, "config.json").read_bytes()))
+
+
+def tokenizer(name: str | Path, revision: str | None) -> Any:
+    import tokenizers
+
+    return tokenizers.Tokenizer.from_file(str(file(name, revision, "tokenizer.json")))
+
+
+def weights(name: str | Path, revision: str | None) -> dict[str, np.ndarray]:
+    """A BERT-like encoder's arrays, by the names that they have in a bare model of today."""
+    path = file(name, revision, "model.safetensors")
+    arrays = require("safetensors.numpy", "accurate").load_file(path)
+    return {
+        re.sub(r"^(ro)?berta?\.", "", key)
+        .replace(".gamma", ".weight")
+        .replace(".beta", ".bias"): array.astype(np.float32, copy=False)
+        for key, array in arrays.items()
+    }
 
 
 def device() -> str:
@@ -71,10 +123,16 @@ def number_type(precision: str) -> Any:
     return torch().bfloat16 if native and precision == "auto" else torch().float32
 
 
+class PostsCut(UserWarning):
+    """Its arguments are the posts that were cut, all the posts, and the limit."""
+
+    def __str__(self) -> str:
+        return "{} of {} posts are over {} tokens long, and were cut.".format(*self.args)
+
+
 def warn_of_cuts(cut: np.ndarray, limit: int) -> None:
     if cut.any():
-        message = f"{cut.sum()} of {len(cut)} posts are over {limit} tokens long, and were cut."
-        warnings.warn(message, stacklevel=3)
+        warnings.warn(PostsCut(int(cut.sum()), len(cut), limit), stacklevel=3)
 
 
 def token_limit(config: Any, wanted: int) -> int:
@@ -85,10 +143,19 @@ def token_limit(config: Any, wanted: int) -> int:
 def encode(tokenizer: Any, texts: Sequence[str], limit: int) -> tuple[list[list[int]], np.ndarray]:
     """Each post's ids from a `tokenizers.Tokenizer`, and whether the post was cut."""
     tokenizer.no_padding()
-    tokenizer.enable_truncation(limit + 1)
-    cut = np.array([len(post) > limit for post in tokenizer.encode_batch_fast(texts)], bool)
     tokenizer.enable_truncation(limit)
-    return [post.ids or [0] for post in tokenizer.encode_batch_fast(texts)], cut
+    posts = tokenizer.encode_batch_fast(texts)
+    cut = np.array([bool(post.overflowing) for post in posts], bool)
+    return [post.ids or [0] for post in posts], cut
+
+
+def equal_lengths(lengths: np.ndarray, tokens: int) -> Iterator[tuple[np.ndarray, int]]:
+    """Batches of about this many tokens, as (rows, length): all of a batch have one length."""
+    order = np.argsort(lengths, kind="stable")
+    distinct, firsts = np.unique(lengths[order], return_index=True)
+    for length, rows in zip(distinct.tolist(), np.split(order, firsts[1:]), strict=False):
+        size = max(1, tokens // max(length, 1))
+        yield from ((rows[start : start + size], length) for start in range(0, len(rows), size))
 
 
 def padded(posts: Sequence[list[int]], config: Any) -> dict[str, Any]:

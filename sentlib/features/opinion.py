@@ -10,17 +10,11 @@ import polars as pl
 
 from sentlib.features import opinion_words
 from sentlib.features.base import positions
-from sentlib.text import patterns
-from sentlib.text.languages import NEGATORS
+from sentlib.text import emoji, patterns
+from sentlib.text.languages import BUT, NEGATORS, VERY
 from sentlib.text.tokens import Tokens
 
 _FACE = 2.0
-_EMPHASIS = {
-    "en": ("very|so+|really|too|super|absolutely|totally|extremely|most", "but"),
-    "nl": ("heel|zeer|erg|echt|super|zo", "maar"),
-    "sq": ("shum[ëe]|tep[ëe]r|kaq", "por"),
-    "ne": ("धेरै|साह्रै|अति|एकदम", "तर"),
-}
 # A negated word turns to the other side, but weakly: "not great" is milder than "awful".
 _NEGATED = -0.75
 
@@ -50,7 +44,7 @@ def word_scores(words: pl.Series, lexicon: Mapping[str, float]) -> np.ndarray:
     words = words.gather(odd)
     for face, score in [(patterns.HAPPY, _FACE), (patterns.SAD, -_FACE)]:
         scores[odd[words.str.contains(patterns.whole(face)).to_numpy()]] = score
-    for score, symbols in opinion_words.EMOJI.items():
+    for score, symbols in emoji.SCORES.items():
         scores[odd[words.str.head(1).is_in(list(symbols)).to_numpy()]] = score
     bare = words.str.strip_prefix("#")
     spellings = [bare.str.replace_many(stretched, [run[:n] for run in stretched]) for n in (2, 1)]
@@ -75,7 +69,7 @@ def negator_scores(tokens: Tokens, lang: str) -> np.ndarray:
 
 def emphasis(tokens: Tokens, lang: str) -> np.ndarray:
     """A factor for each token: more after "very", less before a post's last "but"."""
-    boosters, but = _EMPHASIS.get(lang, ("$^", "$^"))
+    boosters, but = VERY.get(lang, "$^"), BUT.get(lang, "$^")
     rows, factors = tokens.rows(), np.ones(len(tokens.ids))
     factors[1:][tokens.matches(patterns.whole(boosters))[:-1] & (rows[1:] == rows[:-1])] = 1.4
     turns = np.flatnonzero(tokens.matches(patterns.whole(but)))

@@ -1,14 +1,4 @@
-"""Our own scores for words and emoji. They are model-labelled, on VADER's scale of -4 to 4."""
-
-# Emoji names mislead: "beating heart" is no beating.
-EMOJI = {
-    3.0: "😍🥰😘🤩😻❤🧡💛💚💙💜🤍🤎🩷💓💕💖💗💘💝💞💟❣♥🎉🎊🥳🫶",
-    2.0: "😀😃😄😁😆😊☺😇🙂😉😌😗😙😚😋😛😜😝🤗😎😺😸😽👍👏🙌👌💪💯🏆🥇💐🌹🎁🎂🎈🥂💃🕺💋",
-    1.0: "😂🤣😹🙏✨⭐🌟🔥🌞☀🌈🌸🌺🌻✌🤞🤝✅🍾🍻🤤",
-    -1.0: "😐😑😬🙄😪😴🥱😳😓😥😷💀☠❌🚫⚠🤦😭",
-    -2.0: "😒😞😔😟😕🙁☹😣😖😫😩😢😨😰😱😧😦😤😿😾🤒🤕👎💩🤡🥀",
-    -3.0: "😠😡🤬👿🤢🤮💔🖕",
-}
+"""Our own scores for words. They are model-labelled, on VADER's scale of -4 to 4."""
 
 # Everyday opinions that VADER's list lacks, and at zero its words that seldom carry one.
 ENGLISH = {

@@ -1,6 +1,7 @@
 """The state that pickling and `sentlib.save` keep of a fitted object."""
 
 import json
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,14 @@ import polars as pl
 
 class PlainState:
     """Keeps plain values and arrays only. Attributes that start with "_" are rebuilt on use."""
+
+    def _forget(self) -> None:
+        """Drop what was built on an earlier fit."""
+        built = (
+            n for n in list(vars(self)) if isinstance(getattr(type(self), n, 0), cached_property)
+        )
+        for name in built:
+            delattr(self, name)
 
     def __getstate__(self) -> dict[str, Any]:
         plain, columns = {}, {}

@@ -35,16 +35,24 @@ class TextPipeline(Pipeline):
     def fit(self, X: Texts, y: Any = None, **params: Any) -> Self:
         texts = as_column(X).to_numpy()
         labels = None if y is None else training_labels(y, len(texts))  # some models need none
+        self.__dict__.pop(
+            "reads_", None
+        )  # what a ready-made model reads holds only for its weights
         return super().fit(texts, labels, **params)
 
-    def _ask(self, method: str, texts: Texts) -> Any:
+    def _ask(self, method: str, texts: Texts, *more: Any) -> Any:
         """The first step that has this method answers, given what the steps before it make."""
         for _, step in self.steps:
             if hasattr(step, method):
-                return getattr(step, method)(texts)
+                return getattr(step, method)(texts, *more)
             if isinstance(step, Cleaner | Translator):
                 texts = step.transform(texts)
         raise InputError(f"No step of this model has `{method}`. See docs/models.md for which do.")
+
+    def calibrate(self, texts: Texts, labels: Any, sources: Any = None) -> Self:
+        """Fit the probabilities of `fast`, `accurate` or `multilingual` to held-out posts."""
+        self._ask("calibrate", texts, labels, sources)
+        return self
 
     def truncated(self, texts: Texts) -> np.ndarray:
         """For each post, whether a network or transformer reads only its start."""

@@ -11,8 +11,9 @@ from scipy import sparse, special
 from sklearn.utils.validation import check_is_fitted
 
 from sentlib.features import ngrams, opinion
-from sentlib.models.base import ProbabilityClassifier, class_weights
+from sentlib.models.base import ProbabilityClassifier
 from sentlib.models.softmax import Design, fit_softmax
+from sentlib.models.targets import Targets
 from sentlib.text.column import Texts
 from sentlib.text.languages import language_code
 from sentlib.text.tokens import Tokens, index_tokens
@@ -63,12 +64,12 @@ class LinearSentiment(ProbabilityClassifier):
         words = _unit_rows(ngrams.word_counts(tokens).sign(), in_words.power(2).sum(axis=1).A1)
         return Design(sparse.hstack([_unit_rows(in_posts), dense], "csr", "f"), words, in_words)
 
-    def fit(self, X: Texts, y: Any) -> Self:
+    def fit(self, X: Texts, y: Any, sources: Any = None) -> Self:
+        """`sources` names each post's corpus, where several are mixed: see `Targets`."""
         tokens = index_tokens(X)
-        codes = self._encode(y, len(tokens))
+        targets = Targets.of(self._encode(y, len(tokens)), self.class_weight, sources)
         design = self._design(tokens, *self._learn_vocabularies(tokens))
-        weights = self.C * class_weights(codes, self.class_weight)[codes]
-        self.coef_ = fit_softmax(design, codes, weights)
+        self.coef_ = fit_softmax(design, targets.codes, self.C * targets.weights, targets.offsets)
         return self
 
     def predict_proba(self, X: Texts) -> np.ndarray:

@@ -95,7 +95,9 @@ class MSSMOTE(_imblearn.BaseOverSampler):  # type: ignore[name-defined]
             name, made = np.asarray(label).item(), []
             if wanted:
                 remedy = "Lower k_neighbors, or add posts to that class."
-                require_class_size(y[y == label], k + 1, f"k_neighbors={k}", remedy)
+                require_class_size(
+                    y[y == label], np.flatnonzero(y == label), k + 1, f"k_neighbors={k}", remedy
+                )
                 made = self._make(X, y == label, int(wanted), search, random)
             self.made_[name] = count = sum(part.shape[0] for part in made)
             if count < wanted:

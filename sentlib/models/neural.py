@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 import polars as pl
 from scipy import sparse
 from sklearn.base import clone
@@ -24,7 +23,7 @@ from sentlib.features.training import LEARNERS
 from sentlib.features.vector_files import load_vectors
 from sentlib.features.vectors import VectorLearner, WordVectors
 from sentlib.models.base import ProbabilityClassifier, class_weights
-from sentlib.models.stopping import Watcher, length_batches
+from sentlib.models.stopping import HasHistory, Watcher, length_batches
 from sentlib.text.column import Texts, as_column
 from sentlib.text.tokens import Tokens, index_tokens
 
@@ -37,7 +36,7 @@ def _networks() -> Any:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Network(ProbabilityClassifier):
+class Network(HasHistory, ProbabilityClassifier):
     """Stops when the `monitor` on a `validation` share has not improved for `patience` epochs.
 
     It keeps the best epoch's weights. After `decay_after` epochs the learning rate falls by a
@@ -82,10 +81,6 @@ class Network(ProbabilityClassifier):
         network = self._seeded_network()
         network.set_weights(self.weights_)
         return network
-
-    @property
-    def history_(self) -> pd.DataFrame:
-        return pd.DataFrame(self.notes_["history"])
 
     @staticmethod
     def _batch(rows: Any, members: np.ndarray, size: int, width: int) -> np.ndarray:
@@ -137,7 +132,7 @@ class Network(ProbabilityClassifier):
             (type(layer).__name__, layer.output.shape[1:], layer.count_params())
             for layer in network.layers
         ]
-        self.notes_: dict[str, Any] = {"history": watcher.history, "layers": layers}
+        self.notes_ = {"history": watcher.history, "layers": layers}
         self._network = network
         return self
 

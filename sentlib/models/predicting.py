@@ -1,5 +1,7 @@
 """Labels and probabilities for new posts."""
 
+import warnings
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +10,16 @@ import pandas as pd
 import polars as pl
 
 from sentlib.errors import InputError
-from sentlib.models.storage import load
+from sentlib.models.screening import NO_TEXT, Screen
+from sentlib.models.storage import is_ready_made, load, ready_made
 from sentlib.text.column import Texts, as_column
 from sentlib.text.tokens import segment
 
 
 def fitted_model(model: Any) -> Any:
-    """The model itself, or the one saved at a path."""
-    if model is None:
-        raise InputError(
-            "Name a saved model with --model PATH (model=). `sentlib train` makes one."
-        )
+    """The model itself, a ready-made one by its name, or the one saved at a path."""
+    if model is None or is_ready_made(model):
+        return ready_made((model or "fast").lower())
     model = load(model) if isinstance(model, str | Path) else model
     if not hasattr(model, "classes_") or not hasattr(model, "predict_proba"):
         raise InputError(
@@ -27,35 +28,41 @@ def fitted_model(model: Any) -> Any:
     return model
 
 
-def has_text(posts: pl.Series) -> np.ndarray:
-    return posts.str.contains(r"[^\s\p{Cf}\p{Cc}]").to_numpy()
-
-
-def predictions(posts: pl.Series, model: Any) -> pl.DataFrame:
-    """sentiment and p_<class>; all missing for a post with no text."""
-    rows, classes = has_text(posts), pl.Series("sentiment", np.asarray(model.classes_).tolist())
+def predictions(posts: pl.Series, model: Any, screen: Screen) -> tuple[pl.DataFrame, Counter[str]]:
+    """sentiment and p_<class>, and the number of posts that got none, for each reason."""
+    reasons = screen.unreadable(posts)
+    rows = ~np.logical_or.reduce(list(reasons.values()))
+    classes = pl.Series("sentiment", np.asarray(model.classes_).tolist())
     chances = np.full((len(posts), len(classes)), np.nan)
     if rows.any():
-        chances[rows] = model.predict_proba(posts.filter(rows).to_numpy())
+        readable = posts.filter(rows)  # a ready-made model takes the column as it is
+        chances[rows] = model.predict_proba(readable if screen.scripts else readable.to_numpy())
     table = pl.DataFrame(chances, [f"p_{name}" for name in classes], orient="row").fill_nan(None)
     labels = classes.gather(chances.argmax(axis=1)).scatter(np.flatnonzero(~rows), None)
-    return table.insert_column(0, labels)
+    left_out = Counter({reason: int(flags.sum()) for reason, flags in reasons.items()})
+    return table.insert_column(0, labels), +left_out
 
 
-def predict(texts: Texts, model: Any = None) -> pd.DataFrame:
-    """`sentiment`, and `p_<class>` for each class. `model` is a fitted model or a saved one's path.
+def predict(texts: Texts, model: Any = None, *, lang: str | None = None) -> pd.DataFrame:
+    """`sentiment`, the likeliest class, and `p_<class>` for each class. A Series keeps its index.
 
-    A post with no text gets no label. A Series keeps its index.
+    `model` is "fast" (the default), "accurate", "multilingual", a fitted model, or a saved one's
+    path. The first two refuse posts that are mostly not English, unless `lang` is "en". A post
+    that has no text or cannot be read gets no label; `attrs["unlabelled"]` counts those by reason.
 
-    >>> from sentlib import make_model
-    >>> predict(["what a lovely day", ""], make_model("lexicon")).sentiment.tolist()
+    >>> predict(["what a lovely day", ""]).sentiment.tolist()
     ['positive', nan]
     """
-    found = predictions(as_column(texts), fitted_model(model))
+    posts, model = as_column(texts), fitted_model(model)
+    found, left_out = predictions(posts, model, Screen.of(model, [posts], lang))
+    for reason in sorted(left_out.keys() - {NO_TEXT}):
+        warnings.warn(f"{left_out[reason]:,} posts {reason}, and got no label.", stacklevel=2)
     table = found.to_pandas()
     if found["sentiment"].dtype.is_integer():
         table["sentiment"] = table["sentiment"].astype("Int64")
-    return table.set_index(texts.index) if isinstance(texts, pd.Series) else table
+    table = table.set_index(texts.index) if isinstance(texts, pd.Series) else table
+    table.attrs["unlabelled"] = dict(left_out)
+    return table
 
 
 def word_effects(text: str, model: Any, label: Any) -> list[tuple[str, float]]:

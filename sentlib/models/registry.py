@@ -30,11 +30,14 @@ from sentlib.features import (
     hub,
 )
 from sentlib.features.vectors import VectorLearner
+from sentlib.models.adapter import MULTILINGUAL, Adapted
 from sentlib.models.base import Majority, TextPipeline
 from sentlib.models.classical import GaussianNaiveBayes, LinearSVM, XGBoost
+from sentlib.models.convolution import PieceConvolution
 from sentlib.models.lexicons import Lexicon, TextBlob, Vader, WordCount
 from sentlib.models.linear import LinearSentiment
 from sentlib.models.neural import DenseNetwork, SequenceNetwork
+from sentlib.models.pairs import Blend, Cascade
 from sentlib.models.resampled import Resampled
 from sentlib.models.transformer import FineTuned, Pretrained
 from sentlib.models.two_stage import TwoStage
@@ -64,6 +67,10 @@ class Method:
     between: tuple[tuple[str, Factory], ...] = ()
 
 
+def _named(model: Any, lang: str) -> Any:
+    return make_model(model, lang=lang) if isinstance(model, str) else model
+
+
 def _two_stage(
     first: Any = "linear",
     second: Any = None,
@@ -71,9 +78,21 @@ def _two_stage(
     routing: str = "hard",
     lang: str = "en",
 ) -> TwoStage:
-    stages = [first, first if second is None else second]
-    first, second = (make_model(m, lang=lang) if isinstance(m, str) else m for m in stages)
-    return TwoStage(first, second, groups, routing)
+    return TwoStage(
+        _named(first, lang), _named(first if second is None else second, lang), groups, routing
+    )
+
+
+def _cascade(
+    first: Any = "fast", second: Any = "accurate", sure: float = 0.8, lang: str = "en"
+) -> Cascade:
+    return Cascade(_named(first, lang), _named(second, lang), sure)
+
+
+def _blend(
+    first: Any = "multilingual", second: Any = "linear", least_posts: int = 100, lang: str = "en"
+) -> Blend:
+    return Blend(_named(first, lang), _named(second, lang), least_posts)
 
 
 def _msdsa(k_neighbors: int = 5, n_estimators: int = 100, random_state: int = 0) -> Resampled:
@@ -129,6 +148,13 @@ MODELS: dict[str, Method] = {
     ),
     "fine-tuned": Method(FineTuned, recipe="transformer"),
     "pretrained": Method(Pretrained),
+    "fast": Method(PieceConvolution),
+    "accurate": Method(Adapted, recipe="ready-made"),
+    "multilingual": Method(
+        partial(Adapted, model=MULTILINGUAL, rank=32, learning_rate=1e-3), recipe="ready-made"
+    ),
+    "blend": Method(_blend),
+    "cascade": Method(_cascade),
     "two-stage": Method(_two_stage),
     "msdsa": Method(
         _msdsa, "transformer", "msdsa", "google-bert/bert-base-uncased", (("margin", MarginMLP),)

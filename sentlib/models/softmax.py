@@ -1,6 +1,7 @@
 """Logistic regression over a matrix that is kept as a product of two small ones."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse, special
@@ -24,7 +25,11 @@ class Design:
 
 
 def fit_softmax(
-    design: Design, codes: np.ndarray, weights: np.ndarray, tolerance: float = 3e-3
+    design: Design,
+    codes: np.ndarray,
+    weights: np.ndarray,
+    offsets: Any = 0,
+    tolerance: float = 3e-3,
 ) -> np.ndarray:
     """Minimise the weighted log loss plus half the squared coefficients, by Newton's method."""
     classes = codes.max() + 1
@@ -32,7 +37,7 @@ def fit_softmax(
     # Adding a constant to every class's score changes nothing, so one column fewer is solved for.
     basis = linalg.helmert(classes).astype(np.float32)
     shape = (design.direct.shape[1] + design.spelling.shape[1], classes - 1)
-    solution, scores = np.zeros(shape, np.float32), np.zeros(truth.shape, np.float32)
+    solution, scores = np.zeros(shape, np.float32), np.zeros(truth.shape, np.float32) + offsets
 
     def loss(solution: np.ndarray, scores: np.ndarray) -> float:
         fit = -(weights * truth * special.log_softmax(scores, axis=1)).sum(dtype=np.float64)

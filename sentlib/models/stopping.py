@@ -1,10 +1,20 @@
 """Early stopping and batching, shared by the Keras and transformer models."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sentlib.errors import choose
+
+
+class HasHistory:
+    notes_: dict[str, Any]
+
+    @property
+    def history_(self) -> pd.DataFrame:
+        return pd.DataFrame(self.notes_["history"])
 
 
 @dataclass

@@ -4,30 +4,27 @@ import functools
 import json
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy import special
 from sklearn.utils.validation import check_is_fitted
+from tokenizers import Tokenizer
 
 from sentlib.cache import cache_folder, file_stamps, method_key, progress
 from sentlib.data.splits import held_out
-from sentlib.errors import InputError, require
+from sentlib.errors import InputError
 from sentlib.features import hub
 from sentlib.files import atomic
-from sentlib.models.base import ProbabilityClassifier, class_weights
-from sentlib.models.stopping import Watcher, length_batches
+from sentlib.models.base import ProbabilityClassifier
+from sentlib.models.stopping import HasHistory, Watcher, length_batches
+from sentlib.models.targets import Targets
 from sentlib.text.column import Texts, as_column
 
 CHECKPOINT_SECONDS = 120
 _KNOWN_LABELS = {"cardiffnlp/twitter-roberta-base-sentiment": ["negative", "neutral", "positive"]}
-
-
-@functools.lru_cache(maxsize=2)
-def _tokenizer(definition: str) -> Any:
-    return require("tokenizers", "transformers").Tokenizer.from_str(definition)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -46,10 +43,11 @@ class Transformer(ProbabilityClassifier):
         kind, options = "AutoModelForSequenceClassification", {"dtype": "float32", **options}
         network = hub.load(kind, self.model, self.revision, **options)
         network.config.pad_token_id = network.config.pad_token_id or 0
+        self._forget()
         self._network = network.to(hub.device())
         return network
 
-    def _keep(self, network: Any) -> Self:
+    def _keep(self, network: Any, sample: Sequence[list[int]] = ()) -> Self:
         self.config_ = network.config.to_json_string(use_diff=False)
         self.weights_ = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
         return self
@@ -68,9 +66,17 @@ class Transformer(ProbabilityClassifier):
         network.load_state_dict({k: hub.torch().tensor(v) for k, v in self.weights_.items()})
         return network.to(hub.device())
 
+    @functools.cached_property
+    def _config(self) -> Any:
+        return self._network.config
+
+    @functools.cached_property
+    def _tokenizer(self) -> Any:
+        return Tokenizer.from_str(self.tokenizer_)
+
     def _tokens(self, X: Texts, warn: bool = True) -> tuple[list[list[int]], np.ndarray]:
-        limit = hub.token_limit(self._network.config, self.max_tokens)
-        posts, cut = hub.encode(_tokenizer(self.tokenizer_), as_column(X).to_list(), limit)
+        limit = hub.token_limit(self._config, self.max_tokens)
+        posts, cut = hub.encode(self._tokenizer, as_column(X).to_list(), limit)
         if warn:
             hub.warn_of_cuts(cut, limit)
         return posts, cut
@@ -81,17 +87,17 @@ class Transformer(ProbabilityClassifier):
             hub.device(), hub.torch().bfloat16, dtype != hub.torch().float32
         )
 
-    def _chances(self, posts: list[list[int]]) -> np.ndarray:
+    def _logits(self, posts: list[list[int]]) -> np.ndarray:
         network = self._network.eval()
         with self._autocast():
             logits = hub.in_batches(
                 posts, network.config, lambda batch: network(**batch).logits, len(self.classes_)
             )
-        return special.softmax(logits.astype(float), axis=1)
+        return logits.astype(float)
 
     def predict_proba(self, X: Texts) -> np.ndarray:
         check_is_fitted(self)
-        return self._chances(self._tokens(X)[0])
+        return special.softmax(self._logits(self._tokens(X)[0]), axis=1)
 
     def truncated(self, X: Texts) -> np.ndarray:
         """For each post, whether it is over the token limit."""
@@ -123,7 +129,7 @@ class Pretrained(Transformer):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class FineTuned(Transformer):
+class FineTuned(HasHistory, Transformer):
     """Any Hub model or folder, trained further on your posts with AdamW.
 
     `last_layers` trains only that many layers and the head; None trains all. `head_epochs` follow
@@ -162,26 +168,23 @@ class FineTuned(Transformer):
                     part.requires_grad_(True)
         return {name: value for name, value in network.named_parameters() if value.requires_grad}
 
-    def fit(self, X: Texts, y: Any) -> Self:
+    def fit(self, X: Texts, y: Any, sources: Any = None) -> Self:
+        """`sources` names each post's corpus, where several are mixed: see `Targets`."""
         texts = as_column(X)
         codes, torch = self._encode(y, len(texts)), hub.torch()
+        targets = Targets.of(codes, self.class_weight, sources)
         with torch.random.fork_rng():  # the user's random state is left as it was
             torch.manual_seed(self.random_state)
             network = self._open(num_labels=len(self.classes_), ignore_mismatched_sizes=True)
             held = held_out(texts, codes, self.validation, self.random_state)
             origin = hub.revision_of(self.model, self.revision) or file_stamps(self)
-            key = method_key(self.get_params(), origin, texts, codes)
-            self.notes_ = {
-                "history": self._train(network, self._tokens(texts)[0], codes, held, key)
-            }
-        return self._keep(network)
-
-    @property
-    def history_(self) -> pd.DataFrame:
-        return pd.DataFrame(self.notes_["history"])
+            key = method_key(self.get_params(), origin, texts, targets)
+            posts = self._tokens(texts)[0]
+            self.notes_ = {"history": self._train(network, posts, targets, held, key)}
+        return self._keep(network, posts[:: len(posts) // 64 + 1])
 
     def _train(
-        self, network: Any, posts: list[list[int]], codes: np.ndarray, held: np.ndarray, key: Any
+        self, network: Any, posts: list[list[int]], targets: Targets, held: np.ndarray, key: Any
     ) -> list[dict[str, float]]:
         torch, training = hub.torch(), np.flatnonzero(~held)
         # Near lengths mix, so that a batch is not always the same kind of post.
@@ -193,7 +196,6 @@ class FineTuned(Transformer):
             for batch in length_batches(lengths, self.batch_size, shuffler)
         ]
         per_epoch = -(-len(training) // self.batch_size)
-        weights = class_weights(codes, self.class_weight)[codes].astype(np.float32)
         trainable = self._set_trainable(network, self.last_layers)
         optimizer = torch.optim.AdamW(
             trainable.values(), weight_decay=self.weight_decay, fused=True
@@ -216,14 +218,11 @@ class FineTuned(Transformer):
             warming, cooling = (step + 1) / (0.06 * len(plan)), (1 - step / len(plan)) / 0.94
             optimizer.param_groups[0]["lr"] = self.learning_rate * min(warming, cooling, 1)
             rows = plan[step]
-            state["losses"].append(
-                self._step(optimizer, [posts[r] for r in rows], codes[rows], weights[rows])
-            )
+            state["losses"].append(self._step(optimizer, [posts[r] for r in rows], targets[rows]))
             if (step + 1) % per_epoch == 0:
-                chances = self._chances([posts[row] for row in np.flatnonzero(held)])
-                watcher.record(
-                    np.mean(state["losses"][-per_epoch:]), chances, codes[held], weights[held]
-                )
+                logits = self._logits([posts[row] for row in np.flatnonzero(held)])
+                loss, truth = np.mean(state["losses"][-per_epoch:]), targets[held]
+                watcher.record(loss, truth.chances(logits), truth.codes, truth.weights)
                 if watcher.epochs_since_best == 0:
                     state["best"] = {
                         name: value.detach().clone() for name, value in trainable.items()
@@ -238,14 +237,16 @@ class FineTuned(Transformer):
         checkpoint.unlink(missing_ok=True)
         return watcher.history
 
-    def _step(
-        self, optimizer: Any, posts: list[list[int]], codes: np.ndarray, weights: np.ndarray
-    ) -> float:
+    def _step(self, optimizer: Any, posts: list[list[int]], targets: Targets) -> float:
         torch, network = hub.torch(), self._network.train()
         with self._autocast():
             logits = network(**hub.padded(posts, network.config)).logits.float()
-        truth, counted = (torch.tensor(values, device=logits.device) for values in (codes, weights))
-        loss = (counted * torch.nn.functional.cross_entropy(logits, truth, reduction="none")).mean()
+        truth, counted, offsets = (
+            torch.tensor(values, device=logits.device)
+            for values in (targets.codes, targets.weights.astype(np.float32), targets.offsets)
+        )
+        losses = torch.nn.functional.cross_entropy(logits + offsets, truth, reduction="none")
+        loss = (counted * losses).mean()
         optimizer.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)

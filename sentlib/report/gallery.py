@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from sentlib.files import write_text
+from sentlib.files import bundled, write_text
 from sentlib.report.budget import Budget, figures_root
+from sentlib.report.headlines import summary
 from sentlib.report.pages import render
 from sentlib.report.tables import readable
 
@@ -46,7 +47,8 @@ def write_gallery(budget: Budget, since: float) -> Path:
     committed = _folders(figures_root())
     saved = [*_folders(budget.folder()), *(committed if budget.name == "full" else [])]
     fresh = [folder for folder in saved if (folder / "provenance.json").stat().st_mtime >= since]
-    older = [folder for folder in committed if folder.name not in {new.name for new in fresh}]
+    known = {folder.name: folder for folder in [*_folders(bundled("figures")), *committed]}
+    older = [folder for name, folder in known.items() if name not in {new.name for new in fresh}]
     runs = [_run(folder, folder in fresh) for folder in [*fresh, *older]]
     page = budget.folder() / "index.html"
     write_text(page, render("gallery.html", title="sentlib results", runs=runs))
@@ -57,4 +59,7 @@ def write_gallery(budget: Budget, since: float) -> Path:
 
 def write_readme(folders: Sequence[Path]) -> None:
     runs = [_run(folder, fresh=True) for folder in folders]
-    write_text(figures_root() / "README.md", render("figures.md", runs=runs))
+    write_text(
+        figures_root() / "README.md",
+        render("figures.md", runs=runs, summary=summary(figures_root())),
+    )

@@ -3,6 +3,7 @@
 import hashlib
 import html
 import json
+import os
 import re
 import subprocess
 import textwrap
@@ -18,9 +19,8 @@ from sentlib import __version__, cache
 from sentlib.data.corpora import CORPORA, load_corpus
 from sentlib.data.reading import read
 from sentlib.data.sources import sources
-from sentlib.errors import InputError, UnavailableError, require
+from sentlib.errors import InputError, require
 from sentlib.evaluation.results import Comparison, Difference
-from sentlib.features import hub
 from sentlib.files import PACKAGE, atomic, bundled, write_text
 from sentlib.report import claims, style, tables
 from sentlib.report.budget import Budget
@@ -49,6 +49,7 @@ class Study:
         self.name, self.budget, self.seed = _file_name(name), Budget.current(budget), seed
         self._started = time.monotonic()
         self._committed = type(self) is Study
+        self._for_print = os.environ.get("SENTLIB_FORMAT") == "pdf"
         listed = pd.read_csv(bundled("data", "exhibits.csv"))
         self._titles = dict(listed.loc[listed["study"] == name, ["id", "what"]].to_numpy())
         self.provenance: dict[str, Any] = {
@@ -111,13 +112,17 @@ class Study:
             write_text(
                 self.folder / files[-1], table.round(5).to_csv(index=False, lineterminator="\n")
             )
+            if self._for_print:
+                files.append(f"{_file_name(name)}.tex")
+                write_text(self.folder / files[-1], tables.latex(table))
             figure = plot(table) if plot else None
         if figure is not None:
-            picture = self._captioned(figure, title)
-            files.append(f"{_file_name(name)}.png")
-            with atomic(self.folder / files[-1]) as scratch:
-                scratch.write_bytes(picture)
-            shown.display(shown.Image(picture, alt=title))
+            self._caption(figure, title)
+            for form in ["png", "pdf"] if self._for_print else ["png"]:
+                files.append(f"{_file_name(name)}.{form}")
+                with atomic(self.folder / files[-1]) as scratch:
+                    scratch.write_bytes(style.picture(figure, form))
+            shown.display(shown.Image((self.folder / f"{name}.png").read_bytes(), alt=title))
         if isinstance(table, pd.DataFrame) and show_table:
             page = tables.readable(table).to_html(index=False)
             shown.display(shown.HTML(page if figure else f"<b>{html.escape(title)}</b>{page}"))
@@ -126,15 +131,13 @@ class Study:
         self.provenance["exhibits"][name] = {"title": title, "note": note, "files": files}
         self._save(complete=False)
 
-    def _captioned(self, figure: Figure, title: str) -> bytes:
+    def _caption(self, figure: Figure, title: str) -> None:
         corpora = "; ".join(corpus["title"] for corpus in self.provenance["corpora"].values())
         caption = f"Corpus: {corpora or 'none'}. Budget: {self.budget.name}."
         figure.suptitle(textwrap.fill(title, int(10 * figure.get_figwidth())), fontsize=12)
         figure.text(0, -0.01, caption, va="top", fontsize=8, color=style.GREY)
-        picture = style.png(figure)
         if figure.canvas.manager:  # made by pyplot, which would show it a second time
             require("matplotlib.pyplot", "notebooks").close(figure)
-        return picture
 
     def claim(self, text: str, differences: Mapping[str, Difference], untested: str = "") -> None:
         """Test a claim that each of these differences is above zero. Only a full run rules.
@@ -169,31 +172,6 @@ class Study:
         }
         text = json.dumps(self.provenance, indent=1, ensure_ascii=False)
         write_text(self.folder / "provenance.json", text + "\n")
-
-
-class Lesson(Study):
-    """As Study, but a corpus that cannot be had gives way to the starter corpus, and says so."""
-
-    def corpus(self, name: str, standing: str = "", file: str | Path | None = None) -> pd.DataFrame:
-        try:
-            return super().corpus(name, standing, file)
-        except UnavailableError:
-            print(f"{CORPORA[name].title} is out of reach, so this lesson uses the starter corpus.")
-            return super().corpus("starter", "a stand-in, which flatters VADER's word list")
-
-    def encoder(self, name: str, texts: Sequence[str]) -> str:
-        """`name` if that model can be had, else the folder of a tiny untrained one."""
-        try:
-            hub.revision_of(name, None)
-        except UnavailableError:
-            print(f"{name} is out of reach. An untrained stand-in shows the steps, not the scores.")
-            self.provenance["corpora"]["encoder"] = {
-                "title": "with an untrained encoder",
-                "standing": "",
-            }
-            return str(hub.untrained_encoder(texts, cache.cache_folder() / "untrained-encoder"))
-        print(f"The encoder is {name}.")
-        return name
 
 
 def _file_name(name: str) -> str:

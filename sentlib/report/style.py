@@ -35,6 +35,7 @@ def settings() -> Any:
         "figure.figsize": (7.5, 3.8),
         "figure.constrained_layout.use": True,
         "savefig.dpi": 120,
+        "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     }
 
 
@@ -48,18 +49,18 @@ def styled() -> Any:
     return mpl.rc_context(settings())
 
 
-def png(figure: Figure) -> bytes:
-    picture = io.BytesIO()
+def picture(figure: Figure, form: str = "png") -> bytes:
+    saved = io.BytesIO()
     with styled():
-        figure.savefig(picture, format="png", bbox_inches="tight")
-    return picture.getvalue()
+        figure.savefig(saved, format=form, bbox_inches="tight")
+    return saved.getvalue()
 
 
 class Plot(Figure):
     """A figure that shows in a notebook, and that pyplot does not hold on to."""
 
     def _repr_png_(self) -> bytes:
-        return png(self)
+        return picture(self)
 
 
 def class_colour(label: object, position: int) -> str:

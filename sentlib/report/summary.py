@@ -11,9 +11,10 @@ from sentlib.data import columns
 from sentlib.data.values import time_zone
 from sentlib.errors import InputError, unknown
 from sentlib.files import write_text
-from sentlib.models.predicting import fitted_model, has_text, predict, word_effects
+from sentlib.models.predicting import fitted_model, predict, word_effects
+from sentlib.models.screening import NO_TEXT, has_text
 from sentlib.report import clouds, pages, shares
-from sentlib.report.style import png
+from sentlib.report.style import picture
 from sentlib.text import patterns
 from sentlib.text.column import as_column
 from sentlib.text.repeats import repeat_groups
@@ -104,11 +105,17 @@ def _examples(posts: pd.DataFrame, model: Any, distinctive: pd.DataFrame) -> Pie
     return Piece("Example posts", note, examples=examples)
 
 
-def _labelled(posts: pd.DataFrame, model: Any, notes: list[str]) -> pd.DataFrame:
-    if model is not None:
-        found = predict(posts["text"], model)
-        notes.append("The labels are a model's predictions.")
-        return posts.assign(label=found["sentiment"], confidence=found.iloc[:, 1:].max(axis=1))
+def _predicted(posts: pd.DataFrame, model: Any, lang: str | None, notes: list[str]) -> pd.DataFrame:
+    found = predict(posts["text"], model, lang=lang)
+    notes.append("The labels are a model's predictions.")
+    unread = found.attrs["unlabelled"].items()
+    notes += [
+        f"{count:,} posts {why}, and got no label." for why, count in unread if why != NO_TEXT
+    ]
+    return posts.assign(label=found["sentiment"], confidence=found.iloc[:, 1:].max(axis=1))
+
+
+def _with_own_labels(posts: pd.DataFrame, notes: list[str]) -> pd.DataFrame | None:
     posts = posts.drop(columns="confidence", errors="ignore")
     if "label" in posts and posts["label"].notna().any():
         notes.append("The labels came with the posts.")
@@ -116,7 +123,7 @@ def _labelled(posts: pd.DataFrame, model: Any, notes: list[str]) -> pd.DataFrame
     if columns.our_predictions(list(map(str, posts.columns))):
         notes.append("The labels are a model's predictions, made earlier.")
         return posts.assign(label=posts["sentiment"].replace("", None))
-    raise InputError("These posts have no labels. Name a saved model with --model PATH (model=).")
+    return None
 
 
 def _usable(posts: pd.DataFrame, retweets: bool, notes: list[str]) -> pd.DataFrame:
@@ -143,10 +150,10 @@ def make_report(
     by: str | None = None,
     timezone: str = "UTC",
     retweets: bool = True,
-    lang: str = "en",
+    lang: str | None = None,
     title: str = "Sentiment report",
 ) -> Report:
-    """Describe a table from `read`: by `model`'s predictions, or else by its labels."""
+    """Describe a table from `read`: by `model`, or else by its labels, or else by `fast`."""
     zone, notes = time_zone(timezone), list[str]()
     names = {str(name).lower(): name for name in posts}
     for needed in filter(None, ["text", by]):
@@ -154,8 +161,10 @@ def make_report(
             raise unknown("column", needed, posts.columns)
     posts = posts.reset_index(drop=True).assign(text=as_column(posts[names["text"]]).to_pandas())
     groups = posts[names[by.lower()]] if by else None
-    model = None if model is None else fitted_model(model)
-    posts = _usable(_labelled(posts, model, notes), retweets, notes)
+    if model is not None or (labelled := _with_own_labels(posts, notes)) is None:
+        model = fitted_model(model)
+        labelled = _predicted(posts, model, lang, notes)
+    posts, lang = _usable(labelled, retweets, notes), lang or "en"
     labels, pieces = posts["label"], dict[str, Piece | None]()
 
     overall = shares.shares(labels, pd.Series("all posts", posts.index))
@@ -164,21 +173,24 @@ def make_report(
         "error, or the labellers', which is often larger."
     )
     pieces["shares"] = Piece(
-        "Class shares", note, png(shares.bars(overall)), _percentages(overall).drop(columns="group")
+        "Class shares",
+        note,
+        picture(shares.bars(overall)),
+        _percentages(overall).drop(columns="group"),
     )
     if "created_at" in posts and posts["created_at"].notna().any():
         times = pd.to_datetime(posts["created_at"], utc=True).dropna().dt.tz_convert(zone)
         starts, period = shares.periods(times)
-        picture = png(shares.timeline(shares.shares(labels, starts), period, timezone))
+        drawn = picture(shares.timeline(shares.shares(labels, starts), period, timezone))
         note = f"By {period}, time zone {timezone}. {len(posts) - len(times):,} posts have no date."
-        pieces["timeline"] = Piece("Over time", note, picture)
+        pieces["timeline"] = Piece("Over time", note, drawn)
     if groups is not None:
         groups = groups[posts.index].astype(str).str.strip().replace("", None).fillna("(blank)")
         largest = groups.where(
             groups.isin(groups.value_counts().index[:MOST_GROUPS]), "(all others)"
         )
         table = shares.shares(labels, largest)
-        pieces["groups"] = Piece(f"By {by}", "", png(shares.bars(table)), _percentages(table))
+        pieces["groups"] = Piece(f"By {by}", "", picture(shares.bars(table)), _percentages(table))
 
     distinctive = clouds.distinctive_words(posts["text"], labels, lang)
     weights = {label: clouds.ranked(distinctive[label]) for label in distinctive}
@@ -189,7 +201,7 @@ def make_report(
             "Size shows frequency.",
         )
     if any(map(len, weights.values())):
-        pieces["clouds"] = Piece("Words", note, png(clouds.draw_clouds(weights, max_words=50)))
+        pieces["clouds"] = Piece("Words", note, picture(clouds.draw_clouds(weights, max_words=50)))
     tokens = index_tokens(posts["text"])
     pieces["hashtags"] = _top_tokens(tokens, labels, patterns.whole(patterns.HASHTAG), "hashtags")
     pieces["emoji"] = _top_tokens(tokens, labels, patterns.whole(patterns.EMOJI), "emoji")

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from sentlib.errors import InputError, choose
-from sentlib.text import hashtags, patterns, spelling, stemming
+from sentlib.text import emoji, hashtags, patterns, spelling, stemming
 from sentlib.text.column import Texts, as_column, like
 from sentlib.text.languages import NEGATORS, language_code, stop_words
 from sentlib.text.patterns import whole
@@ -96,7 +96,8 @@ STEPS: dict[str, Step] = {
     "remove_mentions": _replace(patterns.MENTION),
     "mask_mentions": _replace(patterns.MENTION, "<user>"),
     "remove_emoji": _replace(patterns.EMOJI),
-    "emoji_to_words": lambda posts, _: spelling.name_emoji(posts),
+    "emoji_to_faces": lambda posts, _: emoji.spell_out(posts, emoji.face_or_name),
+    "emoji_to_words": lambda posts, _: emoji.spell_out(posts, emoji.name),
     "remove_hashtags": _drop_tokens(whole(patterns.HASHTAG)),
     "split_hashtags": _split_hashtags,
     "remove_hash_signs": _replace(r"(^|\s)#(\w)", "${1}${2}"),
@@ -168,6 +169,7 @@ RECIPES = {
         remove_emoticons limit_repeats_to_two remove_numbers remove_punctuation""",
     ),
     "transformer": _recipe("en", "unescape normalize remove_urls mask_mentions emoji_to_words"),
+    "ready-made": _recipe("en", "unescape normalize remove_urls remove_mentions emoji_to_faces"),
     "msdsa": _recipe("en", "unescape remove_urls remove_emoji"),
     "flemish-textified": _recipe("nl", _TEXTIFIED),
     "flemish-stemmed": _recipe("nl", f"{_BARE} stem"),

@@ -14,6 +14,14 @@ NEGATORS = {
     "ne": r"न|छैन|छैनन्|छैनौं|होइन|हैन|होइनन्|थिएन|थिएनन्|भएन|हुँदैन|हुदैन|हुन्न|लागेन|लाग्दैन|नाइँ|बिना",
 }
 
+BUT = {"en": "but", "nl": "maar", "sq": "por", "ne": "तर"}
+VERY = {
+    "en": "very|so+|really|too|super|absolutely|totally|extremely|most",
+    "nl": "heel|zeer|erg|echt|super|zo",
+    "sq": "shum[ëe]|tep[ëe]r|kaq",
+    "ne": "धेरै|साह्रै|अति|एकदम",
+}
+
 _STOP_WORDS = {
     "en": """
         a about after again all also am an and any are as at be because been before being between

@@ -2,13 +2,10 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Callable
 
 import numpy as np
 import polars as pl
-
-from sentlib.text import patterns
 
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,9}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
 _PLAIN = {"‘": "'", "’": "'", "ʼ": "'", "“": '"', "”": '"', "…": "...", "\xad": ""}
@@ -54,15 +51,6 @@ def normalize(column: pl.Series) -> pl.Series:
             .str.replace_all(r"(\p{L})´(\p{L})", "${1}'${2}")
         ),
     )
-
-
-def name_emoji(column: pl.Series) -> pl.Series:
-    """Each emoji as its Unicode name, for models whose vocabulary has none."""
-    found = column.str.extract_all(patterns.EMOJI).explode(empty_as_null=False).unique()
-    names = {emoji: f" {unicodedata.name(emoji[0], 'emoji').lower()} " for emoji in found}
-    names |= {emoji: " flag " for emoji, name in names.items() if "regional" in name}
-    longest_first = dict(sorted(names.items(), key=lambda item: -len(item[0])))
-    return column.str.replace_many(longest_first, leftmost=True) if names else column
 
 
 def lowercase(column: pl.Series) -> pl.Series:

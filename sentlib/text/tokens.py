@@ -3,12 +3,12 @@
 import functools
 import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -17,10 +17,11 @@ import pyarrow.compute as pc
 
 from sentlib.text import patterns, spelling
 from sentlib.text.column import Texts, as_column, like
-from sentlib.text.languages import NEGATORS, language_code
+from sentlib.text.languages import BUT, NEGATORS, language_code
 
+T = TypeVar("T")
 NEGATED = "not_"
-_ENDS_CLAUSE = r"^(?:[.,;:!?।]+|but|maar|por|तर)$"
+_ENDS_CLAUSE = patterns.whole("|".join(["[.,;:!?।]+", *BUT.values()]))
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,26 @@ class Tokens:
     ids: np.ndarray
     offsets: np.ndarray
 
+    @classmethod
+    def of(cls, lists: Any) -> "Tokens":
+        """From a list of strings for each post, in Polars or Arrow."""
+        lists = lists.rechunk().to_arrow() if isinstance(lists, pl.Series) else lists
+        words = pc.dictionary_encode(lists.flatten())
+        offsets = lists.offsets.to_numpy()
+        return cls(pl.Series(words.dictionary), words.indices.to_numpy(), offsets - offsets[0])
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    def id_lists(self) -> pa.LargeListArray:
+        return pa.LargeListArray.from_arrays(self.offsets, self.ids)
+
+    def expanded(self, parts: pl.Series, parts_of_words: pa.LargeListArray) -> "Tokens":
+        """The same posts with each word replaced by its list of positions in `parts`."""
+        in_order = parts_of_words.take(self.ids)
+        return Tokens(
+            parts, in_order.flatten().to_numpy(), in_order.offsets.to_numpy()[self.offsets]
+        )
 
     def rows(self) -> np.ndarray:
         """The post that each token is in."""
@@ -86,11 +105,14 @@ def distinct_values(values: pl.Series) -> tuple[pl.Series, np.ndarray]:
     return pl.Series(encoded.dictionary), encoded.indices.to_numpy()
 
 
+def split_at_spaces(column: pl.Series) -> Tokens:
+    return Tokens.of(pc.ascii_split_whitespace(column.rechunk().to_arrow()))
+
+
 def segment(column: pl.Series, tidy: bool = False) -> Tokens:
     """Cut posts into tokens. Without `tidy`, each is spelt exactly as it was typed."""
-    posts = pc.ascii_split_whitespace(column.rechunk().to_arrow())
-    chunks = pc.dictionary_encode(posts.flatten())
-    distinct = pl.Series(chunks.dictionary)
+    chunks = split_at_spaces(column)
+    distinct = chunks.words
     if tidy:
         distinct = spelling.normalize(spelling.unescape(distinct))
     distinct = spelling.rewrite(
@@ -103,11 +125,8 @@ def segment(column: pl.Series, tidy: bool = False) -> Tokens:
         distinct.str.contains(patterns.GLUED_URL),
         lambda rows: rows.str.replace_all(patterns.GLUED_URL, "${1} ${2}"),
     )
-    found = distinct.str.extract_all(patterns.TOKEN).rechunk().to_arrow()
-    words = pc.dictionary_encode(found.flatten())
-    in_order = pa.LargeListArray.from_arrays(found.offsets, words.indices).take(chunks.indices)
-    offsets = in_order.offsets.to_numpy()[posts.offsets.to_numpy()]
-    return Tokens(pl.Series(words.dictionary), in_order.flatten().to_numpy(), offsets)
+    found = Tokens.of(distinct.str.extract_all(patterns.TOKEN))
+    return chunks.expanded(found.words, found.id_lists())
 
 
 def _fold_symbols(words: pl.Series) -> pl.Series:
@@ -154,14 +173,17 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(pl.thread_pool_size())
 
 
-def _blocks(texts: Texts, lowercase: bool, mask: bool) -> Iterator[Tokens]:
-    """Tokens for consecutive runs of posts, a thread for each: Arrow and Polars free the GIL."""
-    column = as_column(texts)
+def in_blocks(column: pl.Series, work: Callable[[pl.Series], T]) -> Iterator[T]:
+    """`work` on consecutive runs of posts, a thread for each: Arrow and Polars free the GIL."""
     threads = min(pl.thread_pool_size(), 1 + len(column) // 4000)
     size = min(len(column) // threads + 1, 50_000)  # larger tables outgrow the CPU's cache
     blocks = [column.slice(start, size) for start in range(0, max(len(column), 1), size)]
     each_block: Any = _pool(os.getpid()).map if len(blocks) > 1 else map
-    return each_block(lambda block: _index_block(block, lowercase, mask), blocks)
+    return each_block(work, blocks)
+
+
+def _blocks(texts: Texts, lowercase: bool, mask: bool) -> Iterator[Tokens]:
+    return in_blocks(as_column(texts), lambda block: _index_block(block, lowercase, mask))
 
 
 def index_tokens(texts: Texts, lowercase: bool = True) -> Tokens:

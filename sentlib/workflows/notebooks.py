@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from sentlib.errors import SentlibError, require, unknown
-from sentlib.files import bundled, write_text
+from sentlib.files import PACKAGE, bundled, write_text
 
+PATTERN = "[0-9][0-9]-*.ipynb"
 REAL_POSTS = "real-posts"  # the tag of a cell whose output may not be published
 
 
@@ -34,14 +35,20 @@ class Notebook:
         return self.read().metadata.get("sentlib", {}).get("corpora", [])
 
     @property
+    def is_installed(self) -> bool:
+        """It is part of an installed package, so it is never written to."""
+        return self.path.is_relative_to(PACKAGE)
+
+    @property
     def is_study(self) -> bool:
         return self.read().metadata.get("sentlib", {}).get("study", False)
 
 
 def course() -> list[Notebook]:
-    """The notebooks in ./notebooks if there are any, else those that ship with sentlib."""
-    pattern = "[0-9][0-9]-*.ipynb"
-    paths = sorted(Path("notebooks").glob(pattern)) or sorted(bundled("notebooks").glob(pattern))
+    """The notebooks in ./notebooks, else in this folder, else those that ship with sentlib."""
+    for folder in (Path("notebooks"), Path(), bundled("notebooks")):
+        if paths := sorted(folder.glob(PATTERN)):
+            break
     return [Notebook(path.resolve()) for path in paths]
 
 
@@ -86,7 +93,8 @@ def execute(notebook: Notebook, settings: dict[str, str]) -> Any:
     client.km = client.create_kernel_manager()
     client.km.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])  # not another Python's
     try:
-        return client.execute(cwd=notebook.path.parent, env=os.environ | settings, cleanup_kc=True)
+        folder = Path.cwd() if notebook.is_installed else notebook.path.parent
+        return client.execute(cwd=folder, env=os.environ | settings, cleanup_kc=True)
     except nbclient.exceptions.DeadKernelError:
         raise NotebookError(
             f"{notebook.path.name} lost its kernel in code cell {client.code_cells_executed}, "
@@ -96,9 +104,6 @@ def execute(notebook: Notebook, settings: dict[str, str]) -> Any:
 
 def save(executed: Any, path: Path) -> None:
     """Write a notebook without the outputs that show real posts."""
-    from nbconvert.preprocessors import TagRemovePreprocessor
-
-    executed, _ = TagRemovePreprocessor(remove_all_outputs_tags={REAL_POSTS}).preprocess(
-        executed, {}
-    )
+    stripper = require("nbconvert.preprocessors", "notebooks").TagRemovePreprocessor
+    executed, _ = stripper(remove_all_outputs_tags={REAL_POSTS}).preprocess(executed, {})
     write_text(path, require("nbformat", "notebooks").writes(executed) + "\n")

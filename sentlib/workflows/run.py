@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from sentlib import cluster
 from sentlib.data.corpora import corpus_files
 from sentlib.errors import UnavailableError
 from sentlib.report.budget import Budget, figures_root
@@ -34,7 +35,13 @@ def _studies_or_lessons() -> list[Notebook]:
     return studies
 
 
-def run(names: Sequence[str], budget: Budget, save: bool = False) -> Path:
+def run(
+    names: Sequence[str],
+    budget: Budget,
+    save: bool = False,
+    form: str = "png",
+    scheduler: str | None = None,
+) -> Path:
     """Run the named notebooks, or else the studies, and return the gallery's path.
 
     Outputs go into the notebook itself with `save`, and after a study's full run.
@@ -42,12 +49,17 @@ def run(names: Sequence[str], budget: Budget, save: bool = False) -> Path:
     chosen = [notebooks.find(name) for name in names]
     _fetch_corpora(chosen)
     settings = {"SENTLIB_BUDGET": budget.name, "SENTLIB_FIGURES": str(figures_root().resolve())}
+    settings["SENTLIB_FORMAT"] = form
+    if scheduler:
+        cluster.connect(scheduler)  # a wrong address should fail here, not in some cell
+        settings[cluster.ADDRESS_VARIABLE] = scheduler
     started = time.time() - 1  # file times can lag the clock
     for notebook in chosen or _studies_or_lessons():
         _say(f"Running {notebook.path.name} at the {budget.name} budget")
         before, clock = notebook.path.read_bytes(), time.monotonic()
         executed = notebooks.execute(notebook, settings)
         in_place = save or (budget.name == "full" and notebook.is_study)
+        in_place &= not notebook.is_installed
         if in_place and notebook.path.read_bytes() != before:
             _say(f"{notebook.path.name} was edited during the run, so it is left as it is.")
             in_place = False

@@ -1,0 +1,59 @@
+"""Probabilities that mean what they say when the classes are equally common."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from scipy import optimize, special
+from sklearn.utils.validation import check_is_fitted
+
+from sentlib.data.labels import as_labels
+from sentlib.errors import InputError
+from sentlib.models.base import ProbabilityClassifier
+from sentlib.models.targets import Targets
+from sentlib.text.column import Texts, as_column
+
+
+def calibration_targets(classes: np.ndarray, labels: np.ndarray, sources: Any) -> Targets:
+    found, codes = np.unique(labels, return_inverse=True)
+    if found.tolist() != classes.tolist():
+        raise InputError(f"Calibrate on posts of exactly these classes: {classes.tolist()}.")
+    return Targets.of(codes, "balanced", sources)
+
+
+def mixed(logits: Sequence[np.ndarray], mix: np.ndarray) -> np.ndarray:
+    """`mix` is a weight for each set of logits, then a bias for each class."""
+    return sum(map(np.multiply, mix, logits)) + mix[len(logits) :]
+
+
+def fit_mix(logits: Sequence[np.ndarray], targets: Targets) -> np.ndarray:
+    def loss(mix: np.ndarray) -> float:
+        chances = targets.chances(mixed(logits, mix))[np.arange(len(targets.codes)), targets.codes]
+        return np.average(-np.log(chances + 1e-12), weights=targets.weights)
+
+    return optimize.minimize(loss, np.eye(len(logits) + logits[0].shape[1])[0]).x
+
+
+class Calibrated(ProbabilityClassifier):
+    """`calibrate` fits one temperature, and a bias for each class, to `_raw_logits`."""
+
+    def _raw_logits(self, posts: pl.Series) -> np.ndarray:
+        raise NotImplementedError
+
+    def _forget(self) -> None:
+        super()._forget()
+        self.__dict__.pop("calibration_", None)
+
+    def calibrate(self, X: Texts, y: Any, sources: Any = None) -> Self:
+        """Use posts that the model was not trained on."""
+        check_is_fitted(self)
+        posts = as_column(X)
+        targets = calibration_targets(self.classes_, as_labels(y, len(posts)), sources)
+        self.calibration_ = fit_mix([self._raw_logits(posts)], targets)
+        return self
+
+    def predict_proba(self, X: Texts) -> np.ndarray:
+        check_is_fitted(self)
+        fitted = getattr(self, "calibration_", np.array([1.0, 0.0]))
+        return special.softmax(mixed([self._raw_logits(as_column(X))], fitted), axis=1)
