@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from sentlib.cli import main
 from sentlib.files import bundled
+from sentlib.workflows.course import blanked
 from sentlib.workflows.notebooks import REAL_POSTS, Notebook
 
 ROOT = Path(__file__).parent.parent
@@ -32,11 +33,23 @@ def write_notebook(path, *sources, tags=(), **metadata):
     return path
 
 
+def with_blanks_first(notebook, folder):
+    """A copy in which each exercise comes twice: as a student gets it, and solved."""
+    copy, cells = notebook.read(), []
+    for cell in copy.cells:
+        if "exercise" in cell.metadata.get("tags", []):
+            cells.append(nbformat.v4.new_code_cell(blanked(cell.source)))
+        cells.append(cell)
+    copy.cells = cells
+    nbformat.write(copy, folder / notebook.path.name)
+    return folder / notebook.path.name
+
+
 @each(NOTEBOOKS)
-def test_runs_at_the_smoke_budget(notebook, corpus):
+def test_runs_at_the_smoke_budget(notebook, corpus, tmp_path):
     for name in notebook.corpora:
         corpus(name)
-    result = run(notebook.path)
+    result = run(with_blanks_first(notebook, tmp_path))
     if notebook.is_study and "Cannot load the model sentence-transformers" in result.stderr:
         pytest.skip("needs all-MiniLM-L6-v2 from the Hugging Face Hub")
     assert result.exit_code == 0, result.output
@@ -44,6 +57,21 @@ def test_runs_at_the_smoke_budget(notebook, corpus):
     saved = json.loads((gallery.parent / notebook.name / "provenance.json").read_bytes())
     assert saved["complete"]
     assert f'id="{notebook.name}"' in gallery.read_text(encoding="utf-8")
+    cells = nbformat.read(gallery.parent / notebook.path.name, 4).cells
+    said = [cell.outputs[-1].text.split()[0] for cell in cells if "lesson.check(" in cell.source]
+    assert said in ([[]] if notebook.is_study else [["Not", "Right:"] * n for n in (2, 3)])
+
+
+@each([notebook for notebook in NOTEBOOKS[1:] if not notebook.is_study])
+def test_a_lesson_has_every_part(notebook):
+    cells = notebook.read().cells
+    text = "\n".join(cell.source for cell in cells)
+    for part in ["After this lesson", "assert ", "errors", "## Pitfall", "## Exercises"]:
+        assert part in text
+    assert any("image/png" in out.get("data", {}) for c in cells for out in c.get("outputs", []))
+    links = re.findall(r"\]\((\d\d-[\w-]+\.ipynb)\)", text)
+    assert all((ROOT / "notebooks" / link).exists() for link in links)
+    assert {study.path.name for study in STUDIES} & set(links)
 
 
 @each(NOTEBOOKS)
