@@ -10,8 +10,9 @@ from pathlib import Path
 import pandas as pd
 
 from sentlib import load_corpus
-from sentlib.cache import cache_folder
+from sentlib.cache import cache_folder, content_key, recall, remember
 from sentlib.files import write_text
+from sentlib.models.storage import ready_made, ready_made_path
 from sentlib.report.pages import markdown_table
 
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
@@ -34,6 +35,24 @@ def semeval():
     return posts[posts.split == "train"], posts[posts.split == "test"]
 
 
+class Remembered:
+    """A ready-made model that scores a set of posts once. `among` leaves it only those classes."""
+
+    def __init__(self, name, among=None):
+        self.name = name
+        self.classes_ = ready_made(name).classes_ if among is None else among
+
+    def predict_proba(self, texts):
+        model, texts = ready_made(self.name), list(texts)
+        key = content_key(ready_made_path(self.name).read_bytes(), texts)
+        if (chances := recall(key)) is None:
+            chances = remember(key, model.predict_proba(texts))
+        return chances[:, [name in self.classes_ for name in model.classes_]]
+
+    def predict(self, texts):
+        return self.classes_[self.predict_proba(texts).argmax(axis=1)]
+
+
 def use_empty_cache():
     """Call it after loading corpora. The folder lasts as long as the returned object."""
     cache_folder().mkdir(parents=True, exist_ok=True)
@@ -42,9 +61,9 @@ def use_empty_cache():
     return folder
 
 
-def report(name, rows):
+def report(name, rows, path=PAGE):
     table = markdown_table(pd.DataFrame(rows).fillna(""))
     print(table)
     block = rf"(?s)(<!-- {name} -->\n).*?(<!-- end -->)"
-    page = PAGE.read_text(encoding="utf-8")
-    write_text(PAGE, re.sub(block, lambda found: f"{found[1]}{table}\n{found[2]}", page))
+    page = path.read_text(encoding="utf-8")
+    write_text(path, re.sub(block, lambda found: f"{found[1]}{table}\n{found[2]}", page))
