@@ -80,9 +80,14 @@ def plot(table):
             point = row.posts / row[interface], 100 * PUBLISHED.get(name, row.quality)
             look = {"color": style.COLOURS[0] if name in RIVALS else style.COLOURS[1]}
             axes.plot(*point, "o", fillstyle="none" if name in PUBLISHED else "full", **look)
-            label = name.strip("`") + ("\n(published score)" if name in PUBLISHED else "")
-            axes.annotate(label, point, (4, -6), textcoords="offset points", va="top", **look)
+            label = name.strip("`")
+            if name in PUBLISHED:
+                label = label.replace(", ", ",\n") + "\n(published\nscore)"
+            place = (-12, -8) if name in PUBLISHED else (7, 4)
+            axes.annotate(label, point, place, textcoords="offset points", va="top", **look)
         axes.set(xscale="log", xlim=(10, 3e6), ylim=(54, 76), title=interface)
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.minorticks_off()
         axes.set_xlabel("posts a second, on the largest input timed")
     panels[0].set_ylabel("AvgRec on the SemEval-2017 test set")
     (PAGE.parent / "quality-and-speed.png").write_bytes(style.picture(figure))

@@ -125,6 +125,17 @@ def test_a_source_without_a_class_says_nothing_of_it():
     assert chances[3] == pytest.approx([0.5, 0, 0.5])
 
 
+def test_linear_does_not_learn_that_a_two_class_source_is_never_neutral():
+    three = [f"{word} {n}" for n in range(9) for word in ("good", "bad", "tuesday")]
+    two = [f"zzz {word} {n}" for n in range(60) for word in ("mooi", "slecht")]
+    labels = ["up", "down", "flat"] * 9 + ["up", "down"] * 60
+    sources = ["three"] * len(three) + ["two"] * len(two)
+    pooled = sentlib.make_model("linear").fit(three + two, labels)
+    apart = sentlib.make_model("linear").fit(three + two, labels, classifier__sources=sources)
+    assert pooled.predict_proba(["zzz"])[0, 1] < 0.15
+    assert apart.predict_proba(["zzz"])[0, 1] > 0.25
+
+
 def test_calibration_undoes_overconfidence_and_uneven_classes():
     random = np.random.default_rng(0)
     labels = (random.random(40_000) < 0.1).astype(int)

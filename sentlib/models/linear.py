@@ -69,7 +69,8 @@ class LinearSentiment(ProbabilityClassifier):
         tokens = index_tokens(X)
         targets = Targets.of(self._encode(y, len(tokens)), self.class_weight, sources)
         design = self._design(tokens, *self._learn_vocabularies(tokens))
-        self.coef_ = fit_softmax(design, targets.codes, self.C * targets.weights, targets.offsets)
+        weights = self.C * targets.weights
+        self.coef_ = fit_softmax(design, targets.codes, weights, offsets=targets.offsets)
         return self
 
     def predict_proba(self, X: Texts) -> np.ndarray:

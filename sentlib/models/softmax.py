@@ -28,8 +28,8 @@ def fit_softmax(
     design: Design,
     codes: np.ndarray,
     weights: np.ndarray,
-    offsets: Any = 0,
     tolerance: float = 3e-3,
+    offsets: Any = 0,
 ) -> np.ndarray:
     """Minimise the weighted log loss plus half the squared coefficients, by Newton's method."""
     classes = codes.max() + 1
