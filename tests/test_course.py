@@ -150,7 +150,7 @@ def test_jupyterlab_runs_lesson_00_and_shows_its_plot(jupyter_lab):
         expect(page.get_by_text("| Idle")).to_be_visible(timeout=90_000)
         assert page.locator(".jp-OutputArea-output").count() == 0
         page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+        page.get_by_text("Run All Cells", exact=True).click()
         expect(page.get_by_text("0 of 2 exercises are solved")).to_be_visible(timeout=90_000)
         plot = page.locator(".jp-OutputArea-output img").first
         expect(plot).to_be_visible()
