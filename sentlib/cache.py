@@ -1,14 +1,11 @@
-"""The one disk cache, and the parallel loop that fills it."""
+"""The one disk cache, and the keys of what it holds."""
 
 import functools
 import hashlib
-import multiprocessing
 import os
 import pickle
 import site
 import sys
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
 from types import FunctionType, SimpleNamespace
@@ -18,15 +15,11 @@ import joblib
 import numpy as np
 import platformdirs
 import polars as pl
-from joblib.externals.loky import process_executor
-from tqdm import tqdm
 
-from sentlib import cluster
-from sentlib.files import atomic
+from sentlib import __version__
+from sentlib.files import atomic, source_digest, user_path
 
 T = TypeVar("T")
-
-warnings.filterwarnings("ignore", "IProgress not found")  # text bars are wanted in notebooks too
 
 METHOD_PACKAGES = ("text", "features", "models")
 METHOD_LIBRARIES = (
@@ -42,7 +35,7 @@ COMPUTED: set[str] = set()
 
 def cache_folder() -> Path:
     """Where downloads and results are kept: SENTLIB_CACHE, else the user's cache folder."""
-    return Path(os.environ.get("SENTLIB_CACHE") or platformdirs.user_cache_dir("sentlib"))
+    return user_path(os.environ.get("SENTLIB_CACHE") or platformdirs.user_cache_dir("sentlib"))
 
 
 @functools.cache
@@ -56,7 +49,7 @@ def library_versions() -> dict[str, str]:
 
 @functools.cache
 def _method_digest() -> str:
-    return repr(library_versions()) + cluster.source_digest(*METHOD_PACKAGES)
+    return __version__ + repr(library_versions()) + source_digest(*METHOD_PACKAGES)
 
 
 @functools.cache
@@ -108,7 +101,7 @@ def method_key(*parts: Any) -> str | None:
 def file_stamps(model: Any) -> list[tuple[int, int]]:
     """Sizes and times of the files that a model's settings name, so that an edit is noticed."""
     named = [value for value in model.get_params().values() if isinstance(value, str | Path)]
-    paths = [Path(value) for value in named if os.path.exists(value)]  # noqa: PTH110 (never raises)
+    paths = filter(os.path.exists, map(user_path, filter(None, named)))  # Path.exists can raise
     files = [
         file for path in paths for file in (sorted(path.iterdir()) if path.is_dir() else [path])
     ]
@@ -138,54 +131,3 @@ def remember(key: str | None, result: T) -> T:
             joblib.dump(result, scratch)
         COMPUTED.add(key)
     return result
-
-
-def _numbered(number: int, job: Callable[[], T]) -> tuple[int, T]:
-    # joblib takes 300 MB of growth for a leak and restarts the worker. Importing JAX takes more.
-    process_executor._MAX_MEMORY_LEAK_SIZE = 3 * 10**9
-    return number, job()
-
-
-def run_jobs(jobs: Sequence[Callable[[], T]], title: str, n_jobs: int) -> Iterator[tuple[int, T]]:
-    """Run jobs in separate processes, yielding (position, result) as each ends.
-
-    The processes are a cluster's if SENTLIB_SCHEDULER gives its address.
-    """
-    if not jobs:
-        return
-    address = os.environ.get(cluster.ADDRESS_VARIABLE) if n_jobs != 1 else None
-    with cluster.backend(address):
-        parallel = joblib.Parallel(
-            n_jobs=n_jobs if address or len(jobs) > 1 else 1,
-            batch_size=1,
-            return_as="generator_unordered",
-        )
-    results = parallel(joblib.delayed(_numbered)(*job) for job in enumerate(jobs))
-    yield from progress(results, title, total=len(jobs))
-
-
-def run_in_order(jobs: Iterable[Callable[[], T]], address: str | None) -> Iterator[T]:
-    """Each job's result, from this process or a cluster. Jobs are made only as they are needed."""
-    with cluster.backend(address):
-        parallel = joblib.Parallel(-1 if address else 1, batch_size=1, return_as="generator")
-    return parallel(joblib.delayed(job)() for job in jobs)
-
-
-def run_cached(
-    jobs: Sequence[tuple[str | None, Callable[[], T]]], title: str, n_jobs: int = -1
-) -> list[T]:
-    """The result of each (key, job). Each is stored as it ends, so a killed run resumes."""
-    results = [recall(key) for key, _ in jobs]
-    missing = [position for position, result in enumerate(results) if result is None]
-    for number, result in run_jobs([jobs[position][1] for position in missing], title, n_jobs):
-        position = missing[number]
-        remember(jobs[position][0], result)
-        stored = recall(jobs[position][0])
-        results[position] = result if stored is None else stored
-    return results
-
-
-def progress(steps: Any, title: str, total: int | None = None) -> Any:
-    """A bar with the time left, on stderr, for work that takes over a second."""
-    in_worker = multiprocessing.parent_process() is not None  # the parent has the bar
-    return tqdm(steps, title, total, leave=False, delay=1, mininterval=1, disable=in_worker)

@@ -15,6 +15,8 @@ import click
 
 from sentlib import __version__
 from sentlib.errors import SentlibError
+from sentlib.files import user_path
+from sentlib.messages import printable, say
 
 
 def start() -> None:
@@ -24,15 +26,6 @@ def start() -> None:
     main()
 
 
-def _say(message: object) -> None:
-    click.echo(_printable(message), err=True)
-
-
-def _printable(text: object) -> str:
-    """One line, without the control characters by which a post could drive the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", str(text))
-
-
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         said: set[str] = set()
@@ -40,7 +33,7 @@ class _Commands(click.Group):
         def say_once(message: object, *_: object) -> None:
             if str(message) not in said:
                 said.add(str(message))
-                _say(message)
+                say(message)
 
         try:
             with warnings.catch_warnings():
@@ -49,7 +42,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when a pipe such as `head` closes
         except (SentlibError, OSError) as error:
-            raise click.ClickException(_printable(error)) from None
+            raise click.ClickException(printable(error)) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -103,9 +96,9 @@ def init(folder: Path, student: bool) -> None:
     """Write the course's notebooks into FOLDER. One that is already there is left alone."""
     from sentlib.workflows.course import init as write_course
 
-    written, kept = write_course(folder.expanduser(), student)
+    written, kept = write_course(user_path(folder), student)
     left = f" {len(kept)} were there already, and are unchanged." if kept else ""
-    _say(f"Wrote {len(written)} notebooks to {folder}.{left}")
+    say(f"Wrote {len(written)} notebooks to {folder}.{left}")
 
 
 @main.command()
@@ -119,8 +112,8 @@ def download(studies: bool, encoders: bool, to: Path | None) -> None:
     from sentlib.cache import cache_folder
     from sentlib.workflows.course import download as fetch_all
 
-    size = fetch_all(studies, encoders, to and to.expanduser())
-    _say(f"{size / 1e6:,.0f} MB are ready. sentlib's cache is {cache_folder()}")
+    size = fetch_all(studies, encoders, to)
+    say(f"{size / 1e6:,.0f} MB are ready. sentlib's cache is {cache_folder()}")
 
 
 _READING = {
@@ -184,7 +177,7 @@ def _setting(value: str) -> Any:
 
 
 def _show(table: Any) -> None:
-    table = table.rename(index=_printable, columns=_printable)
+    table = table.rename(index=printable, columns=printable)
     click.echo(table.to_string(float_format="{:.3f}".format))
 
 
@@ -208,11 +201,11 @@ def train(
     except (ValueError, TypeError) as error:
         if isinstance(error, SentlibError) or not chosen:
             raise
-        raise click.ClickException(f"Check --set: {_printable(error)}") from None
+        raise click.ClickException(f"Check --set: {printable(error)}") from None
     held, posts = scores.attrs["posts"]
     click.echo(f"Scores on {held:,} held-out posts, with 95% intervals:")
     _show(scores)
-    _say(f"Saved a model fitted on all {posts:,} posts to {output}")
+    say(f"Saved a model fitted on all {posts:,} posts to {output}")
 
 
 @main.command()
@@ -231,11 +224,8 @@ def evaluate(file: str, model: str | None, mapping: tuple[str, ...], **reading: 
     _show(result.confusion)
     click.echo("\nThe most confident mistakes:" if len(mistakes) else "\nNo mistakes.")
     for row in mistakes.head(10).itertuples():
-        click.echo(
-            _printable(
-                f"{row.confidence:.2f} {row.predicted}, labelled {row.label}: {row.text[:200]}"
-            )
-        )
+        verdict = f"{row.confidence:.2f} {row.predicted}, labelled {row.label}"
+        click.echo(printable(f"{verdict}: {row.text[:200]}"))
 
 
 @main.command()
@@ -260,7 +250,7 @@ def predict(
     said = [f"Labelled {tally.labels.total():,} posts ({labels or 'none'})."]
     said += [f"{count:,} {why}, and got no label." for why, count in tally.unlabelled.items()]
     said += [f"{tally.cut:,} were long, and only their start was read."] if tally.cut else []
-    _say(" ".join(said))
+    say(" ".join(said))
 
 
 @main.command()
@@ -284,7 +274,7 @@ def report(
     from sentlib.workflows.report import report_file
 
     report_file(file, output, model, _options(**reading), by=by, retweets=retweets, lang=lang)
-    _say(f"Report: {output}")
+    say(f"Report: {output}")
 
 
 @main.command()

@@ -1,7 +1,6 @@
 """Sending jobs to a Dask cluster, as joblib's back end."""
 
 import functools
-import hashlib
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,18 +9,10 @@ from typing import Any
 import joblib
 
 from sentlib.errors import UnavailableError, require
-from sentlib.files import PACKAGE
+from sentlib.files import source_digest
 
 ADDRESS_VARIABLE = "SENTLIB_SCHEDULER"
 WAIT_SECONDS = 10
-
-
-def source_digest(*packages: str) -> str:
-    """A digest of sentlib's source in these packages, the same on every system."""
-    digest = hashlib.sha256()
-    for source in (path for name in packages for path in sorted((PACKAGE / name).glob("*.py"))):
-        digest.update(source.read_text(encoding="utf-8").encode())
-    return digest.hexdigest()
 
 
 def _require_workers(client: Any, address: str) -> None:
@@ -32,8 +23,8 @@ def _require_workers(client: Any, address: str) -> None:
             f"The cluster has no workers. Start some with `dask worker {address}`."
         ) from None
     packages = ("text", "features", "models", "evaluation")
-    digests = client.run(source_digest, *packages, on_error="return")
-    if odd := [worker for worker in digests if digests[worker] != source_digest(*packages)]:
+    ours, theirs = source_digest(*packages), client.run(source_digest, *packages, on_error="return")
+    if odd := [worker for worker, digest in theirs.items() if digest != ours]:
         raise UnavailableError(
             f"The worker at {odd[0]} lacks this version of sentlib. Install the same one there."
         )

@@ -2,7 +2,7 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -29,9 +29,13 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")
 
 
+def require_one_of(kind: str, name: object, known: Collection[Any]) -> None:
+    if name not in known:
+        raise unknown(kind, name, known)
+
+
 def choose(kind: str, name: object, options: Mapping[Any, T]) -> T:
-    if name not in options:
-        raise unknown(kind, name, options)
+    require_one_of(kind, name, options)
     return options[name]
 
 

@@ -9,9 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 from sentlib import cluster
-from sentlib.cache import run_jobs
 from sentlib.cli import main
 from sentlib.errors import UnavailableError
+from sentlib.jobs import run_jobs
 from sentlib.workflows import predict
 
 NOTEBOOK = Path(__file__).parent.parent / "notebooks" / "04-bag-of-words.ipynb"

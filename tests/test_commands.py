@@ -254,3 +254,41 @@ def test_markup_stays_text_in_a_real_browser(folder):
     assert "<title>Sentiment in a.csv</title>" in shown
     assert "[1,[true,true,true,true]]" in shown
     assert "&lt;script&gt;document.title='ran'&lt;/script&gt;" in shown
+
+
+def test_a_tilde_is_the_home_folder_wherever_a_path_is_taken(folder, monkeypatch, posts):
+    (home := folder / "home").mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    shutil.copy("posts.csv", "~draft.csv")  # nobody's home
+    run("train", "~draft.csv", "--output=~/model")
+    run("predict", "~draft.csv", "--model=~/model", "--output=~/out.csv")
+    run("report", "~/out.csv", "--output=~/page.html")
+    run("predict", home / "out.csv", "--output=~/out.csv", code=1)
+    (home / "words.txt").write_text("tram 3\n", encoding="utf-8")
+    assert sentlib.make_model("lexicon", words="~/words.txt").predict(["tram"])[0] == "positive"
+    assert {path.name for path in home.iterdir()} == {"model", "out.csv", "page.html", "words.txt"}
+    assert not (folder / "~").exists()
+
+
+def test_typed_and_nested_columns_survive_every_output(folder):
+    row = {"text": "lovely", "number": 2**60 + 1, "tags": ["a", "é"]}
+    pl.DataFrame([row]).write_parquet("in.parquet")
+    for name in ("out.jsonl", "out.csv", "out.xlsx"):
+        run("predict", "in.parquet", "-o", name, "--model", "model")
+        found = sentlib.read(name).iloc[0]
+        assert (found.number, json.loads(found.tags)) == (str(row["number"]), row["tags"])
+
+
+def test_predict_counts_the_posts_that_were_cut(folder, posts):
+    sentlib.save(sentlib.make_model("cnn", units=2, epochs=1, max_tokens=8).fit(*posts), "cnn")
+    (folder / "a.txt").write_text("so dull\n" + "a long way round " * 5, encoding="utf-8")
+    assert "1 were long" in run("predict", "a.txt", "--model", "cnn").stderr
+
+
+def test_a_report_on_our_own_output_uses_its_predictions_and_retweet_flags():
+    columns = {"text": ["a", "b", "c"], "is_retweet": ["True", "false", ""]}
+    chances = {"sentiment": ["up", "down", "down"], "p_down": 0.5, "p_up": 0.5}
+    report = sentlib.make_report(pd.DataFrame(columns | chances), retweets=False)
+    assert report["shares"].table[["label", "posts"]].to_numpy().tolist() == [["down", 2]]
+    assert "made earlier" in report.notes[0]

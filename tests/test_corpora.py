@@ -7,7 +7,7 @@ import pytest
 
 from sentlib import load_corpus
 from sentlib.data import corpora
-from sentlib.data.sources import Source, fetch, sources
+from sentlib.data.sources import Source, download, fetch, sources
 from sentlib.errors import InputError, UnavailableError
 
 BODY = b"id,text\n1,an invented post\n" * 50
@@ -133,3 +133,12 @@ def test_a_mirror_is_checked_and_replaces_the_host(host, tmp_path, monkeypatch):
     with pytest.raises(UnavailableError, match="cut or altered"):
         fetch(pin("/ok"))
     assert requests == []
+
+
+def test_a_users_address_is_fetched_once_and_checked(host):
+    pin, requests = host
+    url, digest = pin("/v.txt?raw=1").url, pin("").sha256
+    assert download(url) == download(url, digest)
+    assert (download(url).name, download(url).read_bytes(), len(requests)) == ("v.txt", BODY, 1)
+    with pytest.raises(UnavailableError, match="cut or altered"):
+        download(pin("/altered").url, digest)

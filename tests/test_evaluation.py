@@ -222,3 +222,11 @@ def test_pooling_seeds_averages_the_score_and_does_not_narrow_the_interval():
     pd.testing.assert_frame_equal(thrice.scores, one.scores)
     assert thrice.minus(perfect) == one.minus(perfect)
     assert one.minus(0.5).low == pytest.approx(one.scores.low["avg_rec"] - 0.5)
+
+
+def test_a_users_own_groups_stay_in_one_fold(posts):
+    authors = [f"author {n % 12}" for n in range(240)]
+    found = compare("majority", *posts, cv=KFold(3), groups=authors, n_jobs=1)["majority"].posts
+    assert found.groupby(np.array(authors)[found.position]).fold.nunique().tolist() == [1] * 12
+    with pytest.raises(InputError, match="one for each of 240"):
+        compare("majority", *posts, groups=authors[1:])

@@ -142,3 +142,11 @@ def test_translation_by_a_model(hub_model):
     translator = Translator(hub_model("google-t5/t5-small"), "translate English to German: ")
     translated = translator.transform(["The house is small.", ""])
     assert ("Haus" in translated[0], translated[1]) == (True, "")
+
+
+def test_a_negator_or_stop_word_is_no_opinion_in_the_machine_made_lists(corpus):
+    corpus("dutch-headlines")  # the lists come from the same mirror
+    found = Lexicon("nl").predict(["slecht", "niet slecht", "de het een"])
+    assert found.tolist() == ["negative", "positive", "neutral"]
+    assert Lexicon("nl").explain("zonder fiets") == [[("zonder", -0.7)]]
+    assert Lexicon("sq").explain("pa biçikletë") == [[("pa", -0.7)]]

@@ -18,10 +18,10 @@ from sklearn.preprocessing import FunctionTransformer
 
 from sentlib import load, make_model, save
 from sentlib.errors import InputError, SentlibError, UnavailableError
-from sentlib.features import Doc2Vec, FastText, FrozenEncoder, Word2Vec, hub
+from sentlib.features import Doc2Vec, FastText, FrozenEncoder, Word2Vec, batches, hub
+from sentlib.features.stopping import Watcher
 from sentlib.models import transformer
 from sentlib.models.registry import MODELS
-from sentlib.models.stopping import Watcher
 
 SEQUENCE = ["cnn", "stacked-cnn", "lstm", "bilstm", "bilstm-attention"]
 LEARNING = [*SEQUENCE, "keras-logistic", "keras-mlp", "frozen-transformer", "fine-tuned", "msdsa"]
@@ -137,7 +137,7 @@ def test_a_corpus_is_encoded_once(hub_model, posts, monkeypatch):
     encoder = FrozenEncoder(hub_model(hub.SMALL_MODEL))
     first = encoder.transform(posts[0])
     assert re.fullmatch("[0-9a-f]{40}", encoder.fit([]).revision_)
-    monkeypatch.setattr(hub, "in_batches", None)
+    monkeypatch.setattr(batches, "outputs", None)
     assert np.array_equal(encoder.transform(posts[0]), first)
 
 
@@ -249,3 +249,10 @@ def test_a_damaged_newer_or_unfitted_model_is_a_clear_error(fitted, tmp_path):
         load(with_manifest(path, fitted["linear"], 2))
     with pytest.raises(InputError, match="not fitted"):
         save(make_model(), path)
+
+
+def test_a_frozen_encoder_follows_a_change_of_model(hub_model, tiny_encoder):
+    encoder = FrozenEncoder(hub_model(hub.SMALL_MODEL)).fit([])
+    assert encoder.set_params(pooling="first").revision_
+    assert not hasattr(encoder.set_params(model=tiny_encoder), "revision_")
+    assert encoder.transform(NEW).shape == (len(NEW), 64)

@@ -4,7 +4,9 @@ import hashlib
 import io
 import json
 import os
+import threading
 import zipfile
+from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
 import libipld
@@ -98,6 +100,11 @@ SPELLINGS = {
     "book.xlsx": workbook(
         notes=[["made in March"]], posts=[["Survey"], [], HEADER, ROWS[0], [], *ROWS[1:]]
     ),
+    "by-column.json": json.dumps(pd.DataFrame(RECORDS).to_dict("list"), indent=1),
+    **{
+        f"pandas-{layout}.json": pd.DataFrame(RECORDS).to_json(orient=layout, index=index)
+        for layout, index in {"columns": None, "index": None, "split": None, "table": False}.items()
+    },
     "table.parquet": pd.DataFrame(RECORDS).to_parquet(),
 }
 
@@ -397,3 +404,90 @@ def test_columns_that_only_look_like_labels_or_dates(saved):
     }
     assert list(read(saved("a.jsonl", record))) == ["id", *record]
     assert "label" not in read(saved("a.csv", "text,class\na,first\n"), label="")
+
+
+@pytest.mark.parametrize(
+    "spelt",
+    [
+        "2024-07-03 11:00 EEST",
+        "2024-07-03 09:00:00 WEST",
+        "2024-07-03 18:00:00 AEST",
+        "2024-07-03 13:45 NPT",
+        "Wed Jul 03 03:00:00 CDT 2024",
+        "July 3, 2024 4 AM EDT",
+        "Jul 3, 2024 · 8:00 AM UTC",
+        "Wed Jul 3 10:00:00 2024 +0200",
+        "Wed Jul 03 2024 10:00:00 GMT+0200 (Central European Summer Time)",
+        "2024-07-03 10:00 GMT+2",
+        "2024-07-03 13:45:00 UTC+5:45",
+        "03.07.2024 17.00",  # no zone, so Tokyo's
+    ],
+)
+def test_a_stated_zone_is_obeyed(saved, spelt):
+    path = saved("a.csv", delimited([["text", "date"], ["a", spelt]]))
+    (found,) = read(path, timezone="Asia/Tokyo", dayfirst=True).created_at
+    assert found == datetime(2024, 7, 3, 8, tzinfo=UTC)
+
+
+@given(st.integers(-48, 56), st.sampled_from(["%z", " %z", " GMT%z", " %Z"]))
+def test_any_offset_gives_pythons_instant(tmp_path_factory, quarters, zone):
+    time = datetime(2024, 7, 3, 10, tzinfo=timezone(timedelta(minutes=15 * quarters)))
+    path = tmp_path_factory.getbasetemp() / "offset.csv"
+    path.write_text(f"text,date\na,{time:%Y-%m-%d %H:%M:%S{zone}}\n", encoding="utf-8")
+    assert read(path, timezone="Asia/Tokyo").created_at.tolist() == [time]
+
+
+@pytest.mark.parametrize("zone", ["IST", "CST", "MEST"])
+def test_a_zone_that_is_ambiguous_or_unknown_is_named(saved, zone):
+    with pytest.warns(UserWarning, match=f"10:00 {zone}' is no date"):
+        assert "created_at" not in read(saved("a.csv", f"text,date\na,2024-07-03 10:00 {zone}\n"))
+
+
+@pytest.mark.parametrize(
+    "content", ['[["late", "negative"], ["fine", "positive"]]', '["late", "no"]\n["fine", "yes"]']
+)
+def test_rows_without_column_names_are_not_taken_for_posts(saved, content):
+    with pytest.raises(InputError, match="no column names"):
+        read(saved("a.json", content))
+
+
+def test_a_list_of_strings_is_a_list_of_posts(saved):
+    for content in (["late", "fine"], {"tweets": ["late", "fine"]}, {"text": ["late", "fine"]}):
+        assert read(saved("a.json", content)).text.tolist() == ["late", "fine"]
+
+
+def test_a_name_is_never_a_pattern(saved):
+    posts = read(saved("a.csv", "body,*,^b.*$,text\nlate,1,2,x\n"), text="body")
+    assert posts.iloc[0, 1:].to_dict() == {
+        "text": "late",
+        "*_": 1,
+        "^b.*$_": 2,
+        "text_original": "x",
+    }
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_read_once(tmp_path):
+    os.mkfifo(pipe := tmp_path / "posts")
+    threading.Thread(target=pipe.write_bytes, args=[CLEAN.encode()], daemon=True).start()
+    assert read(pipe).to_dict("records") == RECORDS
+
+
+@pytest.mark.parametrize("layout", ["columns", "index", "split"])
+def test_an_index_that_is_more_than_a_count_is_kept(saved, layout):
+    table = pd.DataFrame({"text": ["late", "fine"]}, index=[int(ID), int(ID) + 1])
+    posts = read(saved("a.json", table.to_json(orient=layout)), id="index")
+    assert posts.to_numpy().tolist() == [[ID, "late"], [str(int(ID) + 1), "fine"]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1.200", "3"], ["1.200", "3"]),
+        (["1.200", "2.500"], [1.2, 2.5]),
+        (["0.125", "3"], [0.125, 3]),
+    ],
+)
+def test_a_point_that_may_group_thousands_is_not_guessed(saved, cells, values):
+    rows = [["text", "likes"], *(["a", cell] for cell in cells)]
+    assert read(saved("a.csv", delimited(rows, ";"))).likes.tolist() == values

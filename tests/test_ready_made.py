@@ -119,7 +119,7 @@ def test_any_text_gets_a_row(texts):
 @given(st.lists(st.text(min_size=15, max_size=40), max_size=5))
 def test_identification_takes_any_text(texts):
     sample = identify.sample([pl.Series(texts, dtype=pl.String) + " a b c d e"])
-    assert len(identify.foreign_languages(sample)) == len(sample)
+    assert len(identify.foreign_languages(sample, pl.Series(["a"]))) == len(sample)
 
 
 def test_fast_needs_no_framework_and_no_network(python):

@@ -1,17 +1,22 @@
+import csv
 import json
 import math
+import shutil
 
 import matplotlib as mpl
 import pandas as pd
 import pytest
 from matplotlib import font_manager
+from matplotlib.figure import Figure
 
 from sentlib import Lesson, Study, compare
 from sentlib.errors import InputError, UnavailableError
 from sentlib.evaluation.results import Difference
-from sentlib.report import claims, clouds, plots, style
+from sentlib.files import bundled
+from sentlib.report import claims, clouds, inspection, plots, style, tables
 from sentlib.report.budget import Budget
-from sentlib.report.gallery import write_gallery
+from sentlib.report.gallery import write_gallery, write_readme
+from sentlib.report.pages import markdown_table
 
 UP, DOWN = Difference(0.1, 0.05, 0.2, 0.001), Difference(-0.1, -0.2, -0.05, 0.001)
 UNSURE, BARELY_DOWN = Difference(0.01, -0.1, 0.1, 0.8), Difference(-0.1, -0.2, -0.01, 0.04)
@@ -131,3 +136,34 @@ def test_gallery_escapes_text_and_marks_what_was_not_recomputed():
     assert page.count("&lt;script&gt;") == 3
     assert "older</a> (not recomputed)" in page
     assert "newer</a></li>" in page
+
+
+def test_a_saved_exhibit_keeps_words_as_text():
+    table = pd.DataFrame({"@": ["=1+1", "-_-", "NA", "![a](b)"], "gap": [-0.5, 1e-05, 2, None]})
+    study = Study("words")
+    study.exhibit("words", table)
+    with (study.folder / "words.csv").open(encoding="utf-8", newline="") as file:
+        assert list(csv.reader(file))[:3] == [["'@", "gap"], ["'=1+1", "-0.5"], ["'-_-", "1e-05"]]
+    pd.testing.assert_frame_equal(tables.load(study.folder / "words.csv"), table)
+    assert "](" not in markdown_table(table)
+
+
+def test_a_caption_names_the_corpora_used(figures):
+    study = Study("captions")
+    for name in ("starter", "emotions"):
+        (figures / f"{name}.csv").write_text("text\nfine\n", encoding="utf-8")
+        study.corpus(name, file=figures / f"{name}.csv")
+    for corpora, named in [(None, "starter.csv; emotions.csv"), (["emotions"], "emotions.csv")]:
+        study.exhibit("picture", figure := Figure(), corpora=corpora)
+        assert figure.texts[-1].get_text().startswith(f"Corpus: {named}. ")
+
+
+def test_the_results_page_is_what_the_saved_studies_give(figures):
+    saved = [path.parent for path in sorted(bundled("figures").glob("*/provenance.json"))]
+    write_readme([shutil.copytree(folder, figures / folder.name) for folder in saved])
+    assert (figures / "README.md").read_bytes() == bundled("figures", "README.md").read_bytes()
+
+
+def test_no_learning_curve_is_left_out():
+    histories = {str(n): [{"epoch": 1, "training loss": n}] for n in range(10)}
+    assert len(inspection.learning_curves(histories).axes[0].lines) == 10

@@ -16,7 +16,7 @@ from tokenizers import BertWordPieceTokenizer
 
 import sentlib
 from sentlib.errors import InputError
-from sentlib.features import hub
+from sentlib.features import batches, hub
 from sentlib.features.word_pieces import WordPieces
 from sentlib.models import convolution_training, int8, lora, own_types
 from sentlib.models.calibration import Calibrated
@@ -90,12 +90,12 @@ def test_the_int8_graph_gives_transformers_answer(family):
         if name.endswith("LayerNorm.weight"):
             value.data[3] *= 8  # an outlying channel
     frozen = {name: value.numpy().copy() for name, value in encoder.state_dict().items()}
-    network = lora.AdaptedEncoder(encoder, 3, 4, None).eval()
+    network = lora.AdaptedEncoder(encoder, encoder.encoder.layer, 3, 4).eval()
     trained = {name: value for name, value in network.named_parameters() if value.requires_grad}
     for value in trained.values():
         value.data = 0.1 * torch.randn_like(value)
     posts = [torch.randint(5, 50, (length,)).tolist() for length in (1, 7, 7, 20)]
-    batch = hub.padded(posts, config)
+    batch = batches.padded(posts, config)
     adapter = {
         name.removeprefix("body."): value.detach().numpy()
         for name, value in (trained | network.input_ranges(batch)).items()
@@ -227,3 +227,17 @@ def test_the_direct_reader_builds_what_skops_does(path):
 )
 def test_only_our_plain_classes_may_be_named(name):
     assert own_types.own_class(name) is None
+
+
+def test_a_blend_forgets_the_weights_of_its_earlier_models(posts):
+    blend = sentlib.make_model("blend", first="linear", second="majority", least_posts=1)
+    blend = blend.fit(*posts)[-1]
+    assert blend.mixes_
+    blend.of_fitted(blend.second_, blend.first_)
+    assert blend.predict_proba(NEW) == pytest.approx(blend.first_.predict_proba(NEW))
+
+
+@pytest.mark.parametrize("name", ["accurate", "fine-tuned"])
+def test_more_last_layers_than_there_are_is_refused(name, posts, tiny_encoder):
+    with pytest.raises(InputError, match="no last 3 layers"):
+        sentlib.make_model(name, model=tiny_encoder, last_layers=3).fit(*posts)

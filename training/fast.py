@@ -8,8 +8,9 @@ from made_up import made_up, with_rare_words
 from shipping import ENGLISH, ship
 
 import sentlib
-from sentlib.cache import content_key, progress, recall, remember
+from sentlib.cache import content_key, recall, remember
 from sentlib.features import hub
+from sentlib.messages import progress
 from sentlib.text.repeats import repeat_groups
 
 CHUNK = 5000

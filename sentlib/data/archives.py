@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
@@ -12,30 +12,19 @@ from sentlib.data.platforms import bluesky
 from sentlib.data.records import Posts, document_posts
 from sentlib.errors import InputError
 
-_POSTS = re.compile(r"(?:tweets?(?:-part(\d+))?\.js|outbox\.json)")
-_LONG_POSTS = re.compile(r"note-tweet(?:-part\d+)?\.js")
-
-
-def _wanted(paths: Iterable[str]) -> list[str]:
-    names = {path: Path(path).name for path in paths}
-    return [
-        path
-        for path, name in names.items()
-        if _POSTS.fullmatch(name) or _LONG_POSTS.fullmatch(name)
-    ]
+_POSTS = re.compile(r"tweets?(?:-part(\d+))?\.js|outbox\.json")
+_WANTED = re.compile(rf"{_POSTS.pattern}|note-tweet(?:-part\d+)?\.js")
 
 
 def files_in_zip(archive: zipfile.ZipFile, name: str) -> dict[str, bytes]:
-    paths = _wanted(archive.namelist())
-    limits.require_size(
-        sum(archive.getinfo(p).file_size for p in paths), limits.DOCUMENT_BYTES, name
-    )
-    return {path: archive.read(path) for path in paths}
+    members = [each for each in archive.infolist() if _WANTED.fullmatch(Path(each.filename).name)]
+    limits.require_size(sum(each.file_size for each in members), limits.DOCUMENT_BYTES, name)
+    return {each.filename: archive.read(each) for each in members}
 
 
 def files_in_folder(folder: Path) -> dict[str, bytes]:
-    found = (str(path) for pattern in ["*", "data/*", "*/data/*"] for path in folder.glob(pattern))
-    paths = [Path(path) for path in _wanted(found)]
+    found = (path for pattern in ["*", "data/*", "*/data/*"] for path in folder.glob(pattern))
+    paths = [path for path in found if _WANTED.fullmatch(path.name)]
     limits.require_size(sum(path.stat().st_size for path in paths), limits.DOCUMENT_BYTES, folder)
     return {str(path): path.read_bytes() for path in paths}
 
@@ -66,7 +55,7 @@ def archive_posts(files: Mapping[str, bytes], name: str) -> Posts:
             yield post, recognised
 
 
-def repository_posts(content: bytes, name: str) -> Iterator[tuple[dict[str, object], bool]]:
+def repository_posts(content: bytes, name: str) -> Posts:
     """The posts in Bluesky's export: a CAR file, whose tree nodes give each record its key."""
     import libipld
 

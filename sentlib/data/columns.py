@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sentlib.data.table import Options, Table
 from sentlib.errors import InputError
@@ -38,7 +39,7 @@ def _plain(name: str) -> str:
 def candidates(role: str, names: Sequence[str], options: Options) -> list[str]:
     if wanted := getattr(options, role):
         same = [name for name in names if _plain(name) == _plain(wanted)]
-        return [wanted] if wanted in same else same
+        return [wanted] if wanted in names else same
     for pattern in _NAMES[role]:
         if found := [name for name in names if re.fullmatch(pattern, _plain(name))]:
             return found
@@ -59,39 +60,59 @@ def our_predictions(names: Sequence[str]) -> list[str]:
     return ["sentiment", *after[:count]] if count >= 2 else []
 
 
-def find(role: str, table: Table, options: Options, required: bool = False) -> str | None:
-    """The column with this role. Our own predictions are never the label; "" asks for none."""
-    asked, everything = getattr(options, role), list(table.schema)
-    if asked == "" and not required:
+def find(role: str, table: Table, options: Options) -> str | None:
+    """The column with this role, if any. Our own predictions are never one; "" asks for none."""
+    asked = getattr(options, role)
+    if asked == "":
         return None
     if not asked and role in table.roles:
         return table.roles[role]
-    ours = our_predictions(everything)
-    usable = [name for name in everything if name not in ours]
+    barred = our_predictions(list(table.schema))
     if role != "text":
-        usable = [name for name in usable if name not in table.nested]
-    if not asked and role != "text" and options.text:
-        usable = [name for name in usable if name not in candidates("text", usable, options)]
-    found, option = candidates(role, usable, options), f"--{role} COLUMN ({role}=)"
+        barred += table.nested
+    if role != "text" and options.text and not asked:
+        barred += candidates("text", list(table.schema), options)
+    found = candidates(role, [name for name in table.schema if name not in barred], options)
     if len(found) > 1:
         raise InputError(
-            f"{table.name} has several {role} columns: {', '.join(found)}. Pick one with {option}."
+            f"{table.name} has several {role} columns: {', '.join(found)}. "
+            f"Pick one with {_option(role)}."
         )
-    if not found and (asked or required):
-        if role == "label" and ours and (not asked or candidates(role, ours, options)):
-            raise InputError(
-                f"The sentiment column of {table.name} holds sentlib's own predictions, "
-                "not the truth. "
-                f"Add a column of true labels, and name it with {option}."
-            )
-        raise InputError(
-            f"{table.name} has no {f'column {asked!r}' if asked else f'{role} column'}. "
-            f"Its columns are: {', '.join(everything)[:400]}. Name one with {option}."
-        )
+    if asked and not found:
+        raise _missing(role, table, options)
     return found[0] if found else None
+
+
+def require(role: str, table: Table, options: Options) -> str:
+    options = replace(options, **{role: getattr(options, role) or None})  # type: ignore[arg-type]
+    if (found := find(role, table, options)) is None:
+        raise _missing(role, table, options)
+    return found
+
+
+def _option(role: str) -> str:
+    return f"--{role} COLUMN ({role}=)"
+
+
+def _missing(role: str, table: Table, options: Options) -> InputError:
+    asked, names = getattr(options, role), list(table.schema)
+    if role == "label" and candidates(role, our_predictions(names), options):
+        return InputError(
+            f"The sentiment column of {table.name} holds sentlib's own predictions, not the "
+            f"truth. Add a column of true labels, and name it with {_option(role)}."
+        )
+    return InputError(
+        f"{table.name} has no {f'column {asked!r}' if asked else f'{role} column'}. "
+        f"Its columns are: {', '.join(names)[:400]}. Name one with {_option(role)}."
+    )
 
 
 def free_name(name: str, taken: Sequence[str]) -> str:
     while name in taken:
         name += "_"
     return name
+
+
+def unlike_patterns(names: Sequence[str]) -> dict[str, str]:
+    """New names for those, such as *, that Polars would take for a pattern of names."""
+    return {name: free_name(name, names) for name in names if re.fullmatch(r"(?s)\*|\^.*\$", name)}

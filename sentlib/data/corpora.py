@@ -11,11 +11,11 @@ from pathlib import Path
 import pandas as pd
 import polars as pl
 
+from sentlib.data import delimited
 from sentlib.data.sources import fetch, sources
-from sentlib.errors import choose
-from sentlib.text.spelling import each, unescape
-
-SENTIMENT140_COLUMNS = ["label", "id", "date", "query", "user", "text"]
+from sentlib.data.table import Options
+from sentlib.errors import choose, require_one_of
+from sentlib.text.spelling import unescape
 
 
 def _csv(path: Path) -> pl.DataFrame:
@@ -27,23 +27,12 @@ def _named(column: str, **codes: str) -> pl.Expr:
     return pl.col(column).cast(pl.String).replace_strict(names).alias("label")
 
 
-def undo_semeval_escapes(text: str) -> str:
-    if len(text) > 1 and text[0] == text[-1] == '"':
-        text = text[1:-1]
-    text = re.sub(r'\\?"{2,}|\\"', '"', text)
-    return re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), text)
-
-
 def read_semeval(path: Path) -> pl.DataFrame:
-    # Quotes do not pair up in these files, so a CSV reader would merge rows.
     lines = path.read_bytes().decode("utf-8").split("\n")
-    rows = [line.rstrip("\r").split("\t")[:3] for line in lines if line.strip()]
-    posts = pl.DataFrame(rows, schema=["id", "label", "text"], orient="row")
+    posts = delimited.read_semeval(path.name, lines, Options()).collect()
     if path.suffix == ".txt":
         return posts.with_columns(split=pl.lit("test"), source=pl.lit("2017test"))
-    return posts.with_columns(
-        text=each(undo_semeval_escapes)(posts["text"]), source=pl.lit(path.name.split("-")[1])
-    )
+    return posts.with_columns(source=pl.lit(path.name.split("-")[1]))
 
 
 def _sentiment140_rows(table: pl.DataFrame, test: bool) -> pl.DataFrame:
@@ -66,10 +55,8 @@ def read_sentiment140_zip(path: Path) -> pl.DataFrame:
     parts = []
     with zipfile.ZipFile(path) as archive:
         for name in sorted(archive.namelist(), reverse=True):
-            text = io.StringIO(archive.read(name).decode("latin-1"))
-            table = pl.read_csv(
-                text, has_header=False, new_columns=SENTIMENT140_COLUMNS, infer_schema=False
-            )
+            text, names = io.StringIO(archive.read(name).decode("latin-1")), delimited.SENTIMENT140
+            table = pl.read_csv(text, has_header=False, new_columns=names, infer_schema=False)
             parts.append(_sentiment140_rows(table, test=name.startswith("test")))
     return pl.concat(parts)
 
@@ -192,7 +179,7 @@ def load_corpus(name: str) -> pd.DataFrame:
 
 def load_word_lists(lang: str) -> dict[str, float]:
     """Chen and Skiena's opinion words for "nl" or "sq": +1 if positive, -1 if negative."""
-    choose("language of the word lists", lang, dict.fromkeys(["nl", "sq"]))
+    require_one_of("language of the word lists", lang, ["nl", "sq"])
     return {
         word: score
         for polarity, score in [("positive", 1.0), ("negative", -1.0)]

@@ -9,14 +9,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from sentlib.data import columns
-from sentlib.data.corpora import SENTIMENT140_COLUMNS, undo_semeval_escapes
 from sentlib.data.table import Options, Table, of_strings
 from sentlib.errors import InputError
 
+SENTIMENT140 = ["label", "id", "date", "query", "user", "text"]
 _SAMPLE_LINES = 200
 _NO_SEPARATOR = "\x1f"
-_SENTIMENT140 = re.compile(r'"?[024]"?,"?\d+"?,"?\w{3} \w{3} \d\d [\d:]{8} ')
-_SEMEVAL = re.compile(
+_SENTIMENT140_ROW = re.compile(r'"?[024]"?,"?\d+"?,"?\w{3} \w{3} \d\d [\d:]{8} ')
+_SEMEVAL_ROW = re.compile(
     r'\d+\t([^\t]*\t)??"?(positive|negative|neutral|objective[\w-]*|-?[012])"?\t[^\t]+'
 )
 Row = tuple[int, list[str]]  # a line number and its cells
@@ -127,14 +127,22 @@ def _sample_rows(sample: Sequence[str], separator: str) -> list[list[str]]:
         return _sample_rows(sample[: len(sample) // 2], separator)
 
 
-def _semeval(name: str, lines: Iterable[str], topics: bool, options: Options) -> Table:
+def _unescaped(text: str) -> str:
+    if len(text) > 1 and text[0] == text[-1] == '"':
+        text = text[1:-1]
+    text = re.sub(r'\\?"{2,}|\\"', '"', text)
+    return re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), text)
+
+
+def read_semeval(name: str, lines: Iterable[str], options: Options, topics: bool = False) -> Table:
+    """Quotes do not pair up in these files, so a CSV reader would merge rows."""
     header = ["id", *(["topic"] if topics else []), "label", "text"]
     width, is_test = len(header), name.endswith(".txt")  # only the training files have escapes
 
     def rows() -> Iterator[Row]:
         for number, line in enumerate(lines, 1):
             cells = line.rstrip("\r\n").split("\t")[:width]
-            yield number, cells if is_test else [*cells[:-1], undo_semeval_escapes(cells[-1])]
+            yield number, cells if is_test else [*cells[:-1], _unescaped(cells[-1])]
 
     return _checked(name, header, rows(), options)
 
@@ -146,10 +154,10 @@ def read_lines(name: str, lines: Iterator[str], options: Options) -> Table:
     first = next((line for line in sample if line.strip()), None)
     if first is None:
         raise InputError(f"{name} is empty. Check the path.")
-    if _SENTIMENT140.match(first):
-        return _checked(name, SENTIMENT140_COLUMNS, _csv_rows(lines, ",", name, options), options)
-    if semeval := _SEMEVAL.match(first):
-        return _semeval(name, lines, bool(semeval[1]), options)
+    if _SENTIMENT140_ROW.match(first):
+        return _checked(name, SENTIMENT140, _csv_rows(lines, ",", name, options), options)
+    if semeval := _SEMEVAL_ROW.match(first):
+        return read_semeval(name, lines, options, topics=bool(semeval[1]))
 
     samples = {mark: _sample_rows(sample, mark) for mark in [_NO_SEPARATOR, ",", "\t", ";", "|"]}
     headers = {mark: _find_header(rows, options) for mark, rows in samples.items()}
@@ -173,10 +181,10 @@ def read_lines(name: str, lines: Iterator[str], options: Options) -> Table:
     if not has_header and not is_table and not options.text:
         return of_strings(name, ["text"], ([line.strip()] for line in lines if line.strip()))
     if separator in ("\t", _NO_SEPARATOR):
-        return _under_header(
-            name, _loosely_quoted_rows(lines, separator, len(header)), place, options
-        )
-    return _under_header(name, _csv_rows(lines, separator, name, options), place, options)
+        numbered = _loosely_quoted_rows(lines, separator, len(header))
+    else:
+        numbered = _csv_rows(lines, separator, name, options)
+    return _under_header(name, numbered, place, options)
 
 
 def read_workbook(name: str, content: bytes, options: Options) -> Table:

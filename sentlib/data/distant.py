@@ -19,9 +19,6 @@ def emoticon_labels(texts: Texts) -> Any:
     ['positive', 'negative', 'mixed', 'none']
     """
     tokens = segment(as_column(texts), tidy=True)
-    happy, sad = (
-        np.bincount(tokens.rows(), tokens.matches(face), len(tokens)) > 0
-        for face in (_SMILE, _FROWN)
-    )
+    happy, sad = (tokens.totals(tokens.matches(face)) > 0 for face in (_SMILE, _FROWN))
     names = np.array(["none", "positive", "negative", "mixed"])
     return like(texts, names[happy + 2 * sad].tolist())

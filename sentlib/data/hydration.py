@@ -9,14 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from sentlib.cache import progress
 from sentlib.data.ids import IdFile, read_ids
 from sentlib.data.platforms import Record
-from sentlib.data.services import Bluesky, Service, X, say
+from sentlib.data.services import Bluesky, Service, X
 from sentlib.data.table import Options
 from sentlib.data.writing import require_other_file
 from sentlib.errors import InputError
-from sentlib.files import atomic
+from sentlib.files import atomic, user_path
+from sentlib.messages import progress, say
 
 JOURNAL_FORMAT = 1
 
@@ -81,11 +81,9 @@ def _write_posts(journal: Path, output: Path, ids: IdFile) -> None:
 def _counts(ids: IdFile, status: dict[str, str]) -> pd.DataFrame:
     labels = [str(known[0]) if known else "no label" for known in ids.labels.values()]
     states = [status.get(each, "not asked") for each in ids.labels]
-    counts = pd.crosstab(pd.Series(labels, name="label"), pd.Series(states)).rename_axis(
-        columns=None
-    )
+    counts = pd.crosstab(pd.Series(labels, name="label"), pd.Series(states))
     order = ["found", "deleted", "unavailable", *counts.columns.intersection(["not asked"])]
-    return counts.reindex(columns=order, fill_value=0)
+    return counts.reindex(columns=order, fill_value=0).rename_axis(columns=None)
 
 
 def hydrate(
@@ -103,7 +101,7 @@ def hydrate(
     `max_posts` caps the ids asked for in this run. Calling again resumes. `api` is another
     address for the service, and `options` are those of `read`.
     """
-    output = Path(output)
+    output = user_path(output)
     journal = output.with_name(output.name + ".journal")
     require_other_file(ids, output)
     if output.suffix != ".jsonl":

@@ -45,10 +45,8 @@ def read_ids(source: str | Path, options: Options | None = None) -> IdFile:
     """Ids or links, alone or in a table. Without a header, the column after the id is its label."""
     options = replace(options or Options(), needs="id")
     with open_table(source, options) as table:
-        id_column, label = (
-            columns.find("id", table, options, True),
-            columns.find("label", table, options),
-        )
+        id_column = columns.require("id", table, options)
+        label = columns.find("label", table, options)
         frame = table.collect()
     if label is None and frame.columns[:2] == ["id", "column 2"]:
         polar = [c.name for c in frame if c.str.contains("(?i)^(positive|negative|neutral)$").all()]
@@ -56,7 +54,7 @@ def read_ids(source: str | Path, options: Options | None = None) -> IdFile:
     labels = values.as_label(frame[label]).to_list() if label else [None] * len(frame)
 
     found, listed = IdFile(table.name), []
-    for row, (cell, given) in enumerate(zip(frame[str(id_column)], labels, strict=True), 1):
+    for row, (cell, given) in enumerate(zip(frame[id_column], labels, strict=True), 1):
         cell = str(cell).strip()
         if link := _BLUESKY.fullmatch(cell):
             post = f"at://{link[1]}/app.bsky.feed.post/{link[2]}"

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from sentlib.errors import InputError
+from sentlib.text.column import as_column, has_text
 
 
 def as_labels(labels: Any, posts: int) -> np.ndarray:
@@ -36,6 +37,11 @@ def training_labels(labels: Any, posts: int) -> np.ndarray:
             f"Every post has the label {values.tolist()[0]!r}. Add posts of another class."
         )
     return values
+
+
+def can_be_counted(posts: pd.DataFrame) -> pd.Series:
+    """For each row, whether it has both text and a label."""
+    return posts["label"].notna() & has_text(as_column(posts["text"]))
 
 
 def require_class_size(

@@ -3,7 +3,7 @@
 import functools
 import gzip
 import json
-import shutil
+import math
 import sys
 import tempfile
 import zipfile
@@ -20,17 +20,16 @@ from sentlib.data.encoding import encoding_of
 from sentlib.data.table import BATCH_ROWS, Options, Table
 from sentlib.data.writing import unescape_formulas
 from sentlib.errors import InputError
+from sentlib.files import user_path
 
 _BLOCK = 2**20
 
 
-def _spool(stream: Any, name: str, stack: ExitStack, limit: int | None) -> Path:
+def _spool(stream: Any, name: str, stack: ExitStack, limit: float = math.inf) -> Path:
     """A copy on disk, because some formats are read twice."""
     path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "posts")
     with path.open("wb") as copy:
-        if limit is None:
-            shutil.copyfileobj(stream, copy)
-        while limit and (block := stream.read(_BLOCK)):
+        while block := stream.read(_BLOCK):
             copy.write(block)
             limits.require_size(copy.tell(), limit, name)
     return path
@@ -69,6 +68,10 @@ def _is_json_line(line: str, name: str) -> bool:
         return False
 
 
+def _held(name: str, posts: records.Posts) -> Table:
+    return records.of_posts(name, list(posts).__iter__)
+
+
 def _text_table(path: Path, name: str, options: Options) -> Table:
     encoding, suffix = _encoding(path, name), Path(name.removesuffix(".gz")).suffix.lower()
     lines = functools.partial(_lines, path, encoding, name)
@@ -78,22 +81,18 @@ def _text_table(path: Path, name: str, options: Options) -> Table:
         raise InputError(
             f"{name} is not a format that sentlib reads. Unpack it, or save it as CSV."
         )
-    is_document = (
-        suffix in (".json", ".js") or first.startswith("window.YTD") or first in ("[", "{", "[{")
-    )
     is_table = suffix in (".csv", ".tsv")
-    if (suffix in (".jsonl", ".ndjson") and not is_document) or (
-        not is_table and _is_json_line(first, name)
-    ):
+    opens_document = first.startswith("window.YTD") or first in ("[", "{", "[{")
+    is_document = opens_document or suffix in (".json", ".js")
+    named_as_lines = suffix in (".jsonl", ".ndjson") and not is_document
+    if named_as_lines or (not is_table and _is_json_line(first, name)):
         return records.of_posts(name, lambda: records.line_posts(lines(), name, options))
     if is_document or (not is_table and first.startswith(('[{"', '{"'))):
         limits.require_size(path.stat().st_size, limits.DOCUMENT_BYTES, name)
-        posts = list(records.document_posts(path.read_text(encoding), name))
-        return records.of_posts(name, lambda: iter(posts))
+        return _held(name, records.document_posts(path.read_text(encoding), name))
     table = delimited.read_lines(name, lines(), options)
-    return (
-        table.changed(unescape_formulas) if columns.our_predictions(list(table.schema)) else table
-    )
+    is_ours = columns.our_predictions(list(table.schema))
+    return table.changed(unescape_formulas) if is_ours else table
 
 
 def _parquet_table(path: Path, name: str) -> Table:
@@ -106,28 +105,25 @@ def _parquet_table(path: Path, name: str) -> Table:
 
 def _table(path: Path, name: str, options: Options) -> Table:
     if path.is_dir() or path.name in ("tweets.js", "tweet.js"):  # its other parts lie beside it
-        posts = list(
-            archives.archive_posts(
-                archives.files_in_folder(path if path.is_dir() else path.parent), name
-            )
-        )
-    elif (start := _start(path)).startswith(b"PAR1"):
+        files = archives.files_in_folder(path if path.is_dir() else path.parent)
+        return _held(name, archives.archive_posts(files, name))
+    start = _start(path)
+    if start.startswith(b"PAR1"):
         return _parquet_table(path, name)
-    elif start.startswith(b"\xd0\xcf\x11\xe0"):
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
         return delimited.read_workbook(name, path.read_bytes(), options)
-    elif start.startswith(b"PK\x03\x04"):
+    if start.startswith(b"PK\x03\x04"):
         with zipfile.ZipFile(path) as archive:
-            if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-                size = sum(member.file_size for member in archive.infolist())
-                limits.require_size(size, limits.DOCUMENT_BYTES, name)
-                return delimited.read_workbook(name, path.read_bytes(), options)
-            posts = list(archives.archive_posts(archives.files_in_zip(archive, name), name))
-    elif b"\xa2eroots" in start[:12]:
+            if {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist()):
+                files = archives.files_in_zip(archive, name)
+                return _held(name, archives.archive_posts(files, name))
+            size = sum(member.file_size for member in archive.infolist())
+        limits.require_size(size, limits.DOCUMENT_BYTES, name)
+        return delimited.read_workbook(name, path.read_bytes(), options)
+    if b"\xa2eroots" in start[:12]:
         limits.require_size(path.stat().st_size, limits.DOCUMENT_BYTES, name)
-        posts = list(archives.repository_posts(path.read_bytes(), name))
-    else:
-        return _text_table(path, name, options)
-    return records.of_posts(name, lambda: iter(posts))
+        return _held(name, archives.repository_posts(path.read_bytes(), name))
+    return _text_table(path, name, options)
 
 
 @contextmanager
@@ -136,19 +132,19 @@ def open_table(source: str | Path, options: Options) -> Iterator[Table]:
     from pyarrow import ArrowInvalid
 
     with ExitStack() as stack:
-        path, name = Path(source).expanduser(), Path(source).name or str(source)
+        path, name = user_path(source), Path(source).name or str(source)
         if str(source) == "-":
-            path, name = _spool(sys.stdin.buffer, "stdin", stack, None), "stdin"
+            path, name = _spool(sys.stdin.buffer, "stdin", stack), "stdin"
         elif not path.exists():
             raise InputError(f"There is no file at {source}. Check the path.")
         elif not path.is_file() and not path.is_dir():  # a pipe can be read only once
-            path = _spool(stack.enter_context(path.open("rb")), name, stack, None)
+            path = _spool(stack.enter_context(path.open("rb")), name, stack)
         try:
             if path.is_file() and _start(path).startswith(b"\x1f\x8b"):
-                path = _spool(
-                    stack.enter_context(gzip.open(path)), name, stack, limits.UNPACKED_BYTES
-                )
-            yield _table(path, name, options)
+                packed = stack.enter_context(gzip.open(path))
+                path = _spool(packed, name, stack, limits.UNPACKED_BYTES)
+            table = _table(path, name, options)
+            yield table.renamed(columns.unlike_patterns(list(table.schema)))
         except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, ArrowInvalid) as error:
             raise InputError(
                 f"{name} is cut short or damaged ({error}). Get a new copy."

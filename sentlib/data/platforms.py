@@ -7,7 +7,7 @@ from typing import Any
 
 Record = dict[str, Any]
 FIELDS = ("id", "text", "created_at", "author", "is_retweet")
-_WRAPPERS = ("statuses", "tweets", "results", "posts", "feed", "records", "orderedItems")
+WRAPPERS = ("statuses", "tweets", "results", "posts", "feed", "records", "orderedItems")
 _FLAT_MARKS = {"id_str", "_type", "$type", "object"}
 
 
@@ -42,12 +42,8 @@ def x_v2(post: Record, includes: Record) -> Record:
     for link in _either(post, "referenced_tweets") or []:
         if link["type"] == "retweeted":  # a flat file holds the original in the link itself
             originals = [link, *(_either(includes, "tweets") or [])]
-            whole = (
-                _v2_text(other)
-                for other in originals
-                if other["id"] == link["id"] and "text" in other
-            )
-            text, retweeted = _retweet_text(text, next(whole, None)), True
+            same = (other for other in originals if other["id"] == link["id"] and "text" in other)
+            text, retweeted = _retweet_text(text, next(map(_v2_text, same), None)), True
     users = (user for user in includes.get("users", []) if user["id"] == post.get("author_id"))
     author = (post.get("author") or next(users, Record())).get("username")
     return _post(post, post["id"], _unescaped(text), post.get("created_at"), author, retweeted)
@@ -60,10 +56,8 @@ def _v1_text(post: Record) -> str:
 def x_v1(post: Record) -> Record:
     text, original = _v1_text(post), post.get("retweeted_status")
     text = _unescaped(_retweet_text(text, _v1_text(original) if original else None))
-    author, retweeted = (
-        (post.get("user") or {}).get("screen_name"),
-        bool(original) or text.startswith("RT @"),
-    )
+    author = (post.get("user") or {}).get("screen_name")
+    retweeted = bool(original) or text.startswith("RT @")
     return _post(post, post["id_str"], text, post.get("created_at"), author, retweeted)
 
 
@@ -97,14 +91,8 @@ def mastodon_activity(activity: Record) -> Record:
     """In an archive a boost is only a link, so it has no text."""
     note = activity["object"] if isinstance(activity["object"], dict) else {}
     text, boosted = _from_html(note.get("content")), activity["type"] == "Announce"
-    return _post(
-        note,
-        note.get("id", activity["id"]),
-        text,
-        activity.get("published"),
-        activity.get("actor"),
-        boosted,
-    )
+    address, author = note.get("id", activity["id"]), activity.get("actor")
+    return _post(note, address, text, activity.get("published"), author, boosted)
 
 
 def _platform_post(record: Record) -> Record | None:
@@ -137,6 +125,8 @@ def posts_in(value: Any) -> Iterator[tuple[Record, bool]]:
         yield {"text": value}, False
     elif isinstance(value, list):
         for item in value:
+            if isinstance(item, list) and any(isinstance(cell, str) for cell in item):
+                raise TypeError("a row has no column names")
             yield from posts_in(item)
     elif not isinstance(value, dict):
         raise TypeError(f"{value!r} is not a post")
@@ -152,7 +142,7 @@ def posts_in(value: Any) -> Iterator[tuple[Record, bool]]:
                 yield x_v2(item, value.get("includes", {})), True
             else:
                 yield from posts_in(item)
-    elif key := next((k for k in _WRAPPERS if isinstance(value.get(k), list)), None):
+    elif key := next((k for k in WRAPPERS if isinstance(value.get(k), list)), None):
         yield from posts_in(value[key])
     elif not value.keys() <= {"errors", "meta", "__twarc"}:  # such a page of the API has no post
         yield value, False

@@ -10,7 +10,10 @@ from urllib.parse import parse_qs, urlsplit
 
 from sentlib.data.platforms import Record
 
-_PROBLEMS = "https://api.x.com/2/problems/"
+_PROBLEMS = {
+    True: "https://api.x.com/2/problems/not-authorized-for-resource",
+    False: "https://api.x.com/2/problems/resource-not-found",
+}
 
 
 @dataclass
@@ -20,34 +23,26 @@ class Reply:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
+@dataclass
 class PracticeServer:
     """Serves `posts` by id within a `with` block. Other ids are deleted, or `protected`.
 
     `script` gives the Reply to the n-th request, from 1. `requests` lists the ids asked for.
     """
 
-    def __init__(
-        self,
-        posts: Mapping[str, Record],
-        protected: Collection[str] = (),
-        script: Mapping[int, Reply] | None = None,
-    ) -> None:
-        self.posts, self.protected, self.script = posts, protected, script or {}
-        self.requests: list[list[str]] = []
+    posts: Mapping[str, Record]
+    protected: Collection[str] = ()
+    script: Mapping[int, Reply] | None = None
+    requests: list[list[str]] = field(default_factory=list, init=False)
 
     def _as_x(self, ids: list[str]) -> Record:
         data = [{"id": each, **self.posts[each]} for each in ids if each in self.posts]
         linked = [link["id"] for post in data for link in post.get("referenced_tweets", [])]
         originals = [{"id": each, **self.posts[each]} for each in linked if each in self.posts]
-        problem = {True: "not-authorized-for-resource", False: "resource-not-found"}
+        lost = [each for each in [*ids, *linked] if each not in self.posts]
         errors = [
-            {
-                "value": each,
-                "resource_id": each,
-                "type": _PROBLEMS + problem[each in self.protected],
-            }
-            for each in [*ids, *linked]
-            if each not in self.posts
+            {"value": each, "resource_id": each, "type": _PROBLEMS[each in self.protected]}
+            for each in lost
         ]
         body = {"data": data, "includes": originals and {"tweets": originals}, "errors": errors}
         return {key: value for key, value in body.items() if value}
@@ -65,7 +60,7 @@ class PracticeServer:
             return Reply(401, {"detail": "Unauthorized"})
         if not 0 < len(ids) <= (100 if is_x else 25):
             return Reply(400, {"detail": "Too few or too many ids"})
-        reply = self.script.get(len(self.requests), Reply())
+        reply = (self.script or {}).get(len(self.requests), Reply())
         usual = (self._as_x if is_x else self._as_bluesky)(ids) if reply.status == 200 else {}
         return Reply(reply.status, usual if reply.body is None else reply.body, reply.headers)
 
@@ -77,10 +72,8 @@ class PracticeServer:
                 reply = answer(self.path, self.headers.get("Authorization", ""))
                 if reply.status:
                     self.send_response(reply.status)
-                    for name, value in {
-                        "Content-Type": "application/json",
-                        **reply.headers,
-                    }.items():
+                    headers = {"Content-Type": "application/json", **reply.headers}
+                    for name, value in headers.items():
                         self.send_header(name, value)
                     self.end_headers()
                     self.wfile.write(json.dumps(reply.body).encode())

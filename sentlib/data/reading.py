@@ -1,6 +1,7 @@
 """A user's own file as one table of posts."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,27 +9,31 @@ import pandas as pd
 import polars as pl
 
 from sentlib.data import columns, limits, values
+from sentlib.data.dates import as_date
 from sentlib.data.opening import open_table
 from sentlib.data.table import Options, Table
 from sentlib.errors import InputError
 
 
-def checked_batches(table: Table, text: str) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
-    """Each batch with its posts' text."""
+def text_of(rows: pl.DataFrame, text: str) -> pl.Series:
+    return rows[text].cast(pl.String).fill_null("")
+
+
+def checked_batches(table: Table, text: str) -> Iterator[pl.DataFrame]:
+    """The batches, for as long as their `text` column holds posts."""
+    if table.schema[text].is_nested() or text in table.nested:
+        raise InputError(
+            f"Column {text} of {table.name} is not text. Name another with --text (text=)."
+        )
     before = 0
     for batch in table.batches:
-        if batch[text].dtype.is_nested() or text in table.nested:
-            raise InputError(
-                f"Column {text} of {table.name} is not text. Name another with --text (text=)."
-            )
-        texts = batch[text].cast(pl.String).fill_null("")
-        if len(long := (texts.str.len_chars() > limits.POST_CHARACTERS).arg_true()):
+        if len(long := (text_of(batch, text).str.len_chars() > limits.POST_CHARACTERS).arg_true()):
             raise InputError(
                 f"{table.name}, row {before + long[0] + 1}: the post is over "
                 f"{limits.POST_CHARACTERS:,} characters long. Shorten or remove it."
             )
         before += len(batch)
-        yield batch, texts
+        yield batch
 
 
 def read_posts(
@@ -39,23 +44,22 @@ def read_posts(
 ) -> pd.DataFrame:
     """As `read`, but only for these roles, so a column that is not needed cannot stop it."""
     with open_table(source, options) as table:
-        text = columns.find("text", table, options, required=True)
-        assert text is not None
-        found = {role: columns.find(role, table, options, role in required) for role in roles}
-        frame = pl.concat(
-            [table.schema.to_frame(), *(batch for batch, _ in checked_batches(table, text))]
-        )
+        text = columns.require("text", table, options)
+        found = {
+            role: (columns.require if role in required else columns.find)(role, table, options)
+            for role in roles
+        }
+        frame = replace(table, batches=checked_batches(table, text)).collect()
 
     ours: dict[str, Any] = {"id": "row-" + pl.int_range(len(frame), eager=True).cast(pl.String)}
     if name := found.get("id"):
-        ours["id"] = (
-            frame[name].cast(pl.String).str.strip_chars().str.replace(r"^(\d+)\.0$", "${1}")
-        )
-    ours["text"] = frame[text].cast(pl.String).fill_null("").str.replace_all("\r\n?", "\n")
+        ids = frame[name].cast(pl.String).str.strip_chars()
+        ours["id"] = ids.str.replace(r"^(\d+)\.0$", "${1}")
+    ours["text"] = text_of(frame, text).str.replace_all("\r\n?", "\n")
     if name := found.get("label"):
         ours["label"] = values.as_label(frame[name])
     if name := found.get("date"):
-        if (dates := values.as_date(frame[name], options, table.name)) is None:
+        if (dates := as_date(frame[name], options, table.name)) is None:
             found["date"] = None
         else:
             ours["created_at"] = pl.Series(dates)

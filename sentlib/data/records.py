@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from sentlib.data import limits
+from sentlib.data.json_tables import as_records
 from sentlib.data.platforms import Record, posts_in
 from sentlib.data.table import Options, Table, in_batches
 from sentlib.errors import InputError
@@ -35,7 +36,7 @@ def parse(text: str, where: str) -> Any:
 def document_posts(text: str, name: str) -> Posts:
     """The posts of one JSON document, which may follow an archive's "window.YTD... =" prefix."""
     try:
-        yield from posts_in(parse(re.sub(r"^\s*window\.[\w.]+ *=", "", text), name))
+        yield from posts_in(as_records(parse(re.sub(r"^\s*window\.[\w.]+ *=", "", text), name)))
     except json.JSONDecodeError as error:
         raise InputError(
             f"{name}, line {error.lineno}: it is not JSON ({error.msg}). Fix that line."
@@ -48,16 +49,16 @@ def document_posts(text: str, name: str) -> Posts:
 
 def line_posts(lines: Iterable[str], name: str, options: Options) -> Posts:
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    for (number, line), following in itertools.pairwise(itertools.chain(numbered, [(0, "")])):
+    pairs = itertools.pairwise(itertools.chain(numbered, [(0, "")]))
+    for place, ((number, line), (_, following)) in enumerate(pairs):
         try:
-            yield from list(posts_in(parse(line, name)))
+            value, is_alone = parse(line, name), not place and not following
+            yield from list(posts_in(as_records(value) if is_alone else [value]))
         except json.JSONDecodeError as error:
-            if not following[1] and not line.rstrip().endswith(
-                "}"
-            ):  # as a stopped stream leaves it
-                warnings.warn(
-                    f"Skipped {name}, line {number}: the last line is cut short.", stacklevel=2
-                )
+            # A stopped stream leaves its last line so.
+            if not following and not line.rstrip().endswith("}"):
+                message = f"Skipped {name}, line {number}: the last line is cut short."
+                warnings.warn(message, stacklevel=2)
             else:
                 options.broken(name, number, f"it is not JSON ({error.msg})")
         except _WRONG_SHAPE as error:

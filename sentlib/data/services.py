@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 import time
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,14 +11,11 @@ import requests
 from sentlib.data import platforms
 from sentlib.data.platforms import Record
 from sentlib.errors import InputError, UnavailableError
+from sentlib.messages import say
 
 TOKEN_VARIABLE = "X_BEARER_TOKEN"
 _FAILURES = 6  # in a row, before giving up
 _LONGEST_WAIT = 24 * 3600
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 def _wait(seconds: float, why: str) -> None:
@@ -34,6 +30,7 @@ class Service:
     address: str
     batch_size: int
     reset_header: str
+    kept: tuple[str, ...]
     dollars_a_post = 0.0
 
     def __init__(self, address: str | None = None) -> None:
@@ -44,6 +41,17 @@ class Service:
 
     def fetch(self, ids: list[str]) -> tuple[dict[str, Record], dict[str, str]]:
         """The posts that were found, and "deleted" or "unavailable" for each other id."""
+        posts, reasons = self._ask(ids)
+        found = {
+            post["id"]: {key: post.get(key) for key in self.kept}
+            for post in posts
+            if post["id"] in ids
+        }
+        lost = [each for each in ids if each not in found]
+        return found, {each: reasons.get(each) or "unavailable" for each in lost}
+
+    def _ask(self, ids: list[str]) -> tuple[list[Record], dict[str, str | None]]:
+        """The posts in the service's answer, and its reasons for leaving others out."""
         raise NotImplementedError
 
     def _stop(self, cause: str) -> UnavailableError:
@@ -78,15 +86,11 @@ class Service:
             else:
                 body, status = _json(reply), reply.status_code
                 if status == 200 and expected & body.keys():
-                    spent = (
-                        reply.headers.get(self.reset_header.replace("reset", "remaining")) == "0"
-                    )
-                    self._pause = (spent and self._until_reset(reply)) or 0.0
+                    left = reply.headers.get(self.reset_header.replace("reset", "remaining"))
+                    self._pause = (left == "0" and self._until_reset(reply)) or 0.0
                     return body
-                detail = " ".join(
-                    str(body.get("detail") or body.get("message") or reply.reason).split()
-                )
-                cause, pause = f"answered {status}: {detail[:300]}", 2.0**attempt
+                detail = str(body.get("detail") or body.get("message") or reply.reason)
+                cause, pause = f"answered {status}: {' '.join(detail.split())[:300]}", 2.0**attempt
                 if status == 429 and not str(body.get("type")).endswith("usage-capped"):
                     pause = self._until_reset(reply) or 30.0 * 2**attempt
                     cause = "asks for a pause (rate limit)"
@@ -108,6 +112,7 @@ def _json(reply: requests.Response) -> Record:
 class X(Service):
     name, address, batch_size = "X", "https://api.x.com", 100
     reset_header, dollars_a_post = "x-rate-limit-reset", 0.005
+    kept = ("id", "text", "created_at", "is_retweet", "lang", "author_id")
 
     def __init__(self, address: str | None = None) -> None:
         super().__init__(address)
@@ -123,43 +128,28 @@ class X(Service):
                 f"Set the environment variable {TOKEN_VARIABLE} to your bearer token alone."
             )
 
-    def fetch(self, ids: list[str]) -> tuple[dict[str, Record], dict[str, str]]:
+    def _ask(self, ids: list[str]) -> tuple[list[Record], dict[str, str | None]]:
         query = {
             "ids": ",".join(ids),
             "tweet.fields": "created_at,lang,author_id,note_tweet,referenced_tweets",
             "expansions": "referenced_tweets.id",  # not authors, who cost extra
         }
         body = self._get("/2/tweets", query, {"data", "errors"})
-        posts = (platforms.x_v2(post, body.get("includes", {})) for post in body.get("data", []))
-        kept = ("id", "text", "created_at", "is_retweet", "lang", "author_id")
-        found = {
-            post["id"]: {key: post.get(key) for key in kept} for post in posts if post["id"] in ids
-        }
+        posts = [platforms.x_v2(post, body.get("includes", {})) for post in body.get("data", [])]
         verdicts = {"resource-not-found": "deleted", "not-authorized-for-resource": "unavailable"}
-        reasons = {
-            error.get("resource_id") or error.get("value"): verdicts.get(
-                str(error.get("type")).rpartition("/")[2]
-            )
-            for error in body.get("errors", [])
-        }
-        if not found and not any(reasons.get(each) for each in ids):
+        reasons = {}
+        for error in body.get("errors", []):
+            kind = str(error.get("type")).rpartition("/")[2]
+            reasons[error.get("resource_id") or error.get("value")] = verdicts.get(kind)
+        if not any(post["id"] in ids for post in posts) and not any(map(reasons.get, ids)):
             raise self._stop(f"gave no post and no reason: {str(body)[:200]}")
-        return found, {
-            each: reasons.get(each) or "unavailable" for each in ids if each not in found
-        }
+        return posts, reasons
 
 
 class Bluesky(Service):
     name, address, batch_size = "Bluesky", "https://public.api.bsky.app", 25
-    reset_header = "ratelimit-reset"
+    reset_header, kept = "ratelimit-reset", platforms.FIELDS
 
-    def fetch(self, ids: list[str]) -> tuple[dict[str, Record], dict[str, str]]:
+    def _ask(self, ids: list[str]) -> tuple[list[Record], dict[str, str | None]]:
         body = self._get("/xrpc/app.bsky.feed.getPosts", {"uris": ids}, {"posts"})
-        posts = map(platforms.bluesky, body["posts"])
-        found = {
-            post["id"]: {key: post[key] for key in platforms.FIELDS}
-            for post in posts
-            if post["id"] in ids
-        }
-        # Bluesky leaves a post out without saying why.
-        return found, {each: "unavailable" for each in ids if each not in found}
+        return [*map(platforms.bluesky, body["posts"])], {}  # it never says why a post is missing

@@ -3,7 +3,6 @@
 import csv
 import functools
 import hashlib
-import os
 import subprocess
 import sys
 import tempfile
@@ -14,7 +13,7 @@ import pooch
 
 from sentlib.cache import cache_folder
 from sentlib.errors import UnavailableError
-from sentlib.files import bundled
+from sentlib.files import bundled, mirror
 
 CONNECT_SECONDS = 5
 READ_SECONDS = 60
@@ -80,14 +79,14 @@ def download(url: str, sha256: str | None = None) -> Path:
 
 def fetch(source: Source) -> Path:
     """The local path of a file whose SHA-256 is the pinned one."""
-    mirror, target = os.environ.get("SENTLIB_MIRROR"), cache_folder() / "corpora" / source.file
-    if mirror and (copy := Path(mirror, source.file)).is_file():
+    copies, target = mirror(), cache_folder() / "corpora" / source.file
+    if copies and (copy := copies / source.file).is_file():
         if pooch.file_hash(copy) != source.sha256:
             raise UnavailableError(
                 f"{copy} is cut or altered: its SHA-256 is not the pinned one. Replace it."
             )
         return copy
-    if mirror and not source.url.startswith("pip:"):  # a mirror stands in for the hosts
+    if copies and not source.url.startswith("pip:"):  # a mirror stands in for the hosts
         if target.is_file() and pooch.file_hash(target) == source.sha256:
             return target
         raise UnavailableError(

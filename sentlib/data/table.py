@@ -2,8 +2,8 @@
 
 import itertools
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import polars as pl
@@ -47,7 +47,11 @@ class Table:
 
     def changed(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Table":
         schema = change(self.schema.to_frame()).schema
-        return Table(self.name, schema, map(change, self.batches), self.nested, self.roles)
+        return replace(self, schema=schema, batches=map(change, self.batches))
+
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        nested = {names.get(name, name) for name in self.nested}
+        return replace(self.changed(lambda batch: batch.rename(names)), nested=nested)
 
     def collect(self) -> pl.DataFrame:
         return pl.concat([self.schema.to_frame(), *self.batches])

@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 from sentlib.errors import InputError, require
+from sentlib.files import user_path
 
 
 def read_wikipedia(path: str | Path, articles: int | None = None) -> list[str]:
@@ -14,7 +15,7 @@ def read_wikipedia(path: str | Path, articles: int | None = None) -> list[str]:
     wiki = require("gensim.corpora.wikicorpus", "embeddings")
 
     def texts() -> Iterator[str]:
-        with (bz2.open if Path(path).suffix == ".bz2" else open)(path, "rb") as dump:
+        with (bz2.open if Path(path).suffix == ".bz2" else open)(user_path(path), "rb") as dump:
             for _, markup, _ in wiki.extract_pages(dump, filter_namespaces=("0",)):
                 if markup and not markup.lstrip().startswith("#"):
                     yield wiki.filter_wiki(markup).replace("'''", "").replace("''", "")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sentlib.data.encoding import decode
 from sentlib.errors import InputError
+from sentlib.files import user_path
 
 
 def read_word_list(path: str | Path) -> dict[str, float]:
@@ -14,7 +15,7 @@ def read_word_list(path: str | Path) -> dict[str, float]:
     Blank lines, lines that start with "# " and a header such as "word,score" are skipped.
     """
     scores: dict[str, float] = {}
-    for number, line in enumerate(decode(Path(path).read_bytes(), path).split("\n"), 1):
+    for number, line in enumerate(decode(user_path(path).read_bytes(), path).split("\n"), 1):
         line = line.replace('"', "").replace("−", "-").strip()
         is_header = not scores and re.match(r"(?i)(word|term|token)s?[\s,;]+[a-z]", line)
         if not line.strip(",;") or line.startswith("# ") or is_header:

@@ -12,7 +12,7 @@ import polars as pl
 
 from sentlib.data.table import Table
 from sentlib.errors import InputError, choose
-from sentlib.files import atomic
+from sentlib.files import atomic, user_path
 
 # Apostrophes already there get one more, so that reading can always take exactly one off.
 _FORMULA = r"^'*[=+\-@\t\r]"
@@ -49,11 +49,8 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
                 for v in column.to_list()
             )
             return pl.Series(column.name, cells, pl.String)
-        return (
-            column
-            if column.dtype.is_numeric() or column.dtype == pl.Boolean
-            else column.cast(pl.String)
-        )
+        is_plain = column.dtype.is_numeric() or column.dtype == pl.Boolean
+        return column if is_plain else column.cast(pl.String)
 
     return pl.DataFrame([flatten(column) for column in frame])
 
@@ -97,9 +94,8 @@ def _write_excel(table: Table, file: IO[bytes]) -> None:
                 if isinstance(value, str) and value.startswith("<r>") and value.endswith("</r>"):
                     failed = sheet.write_rich_string(number, place, value[0], value[1], value[2:])
                 else:
-                    failed = (sheet.write_string if isinstance(value, str) else sheet.write)(
-                        number, place, value
-                    )
+                    write = sheet.write_string if isinstance(value, str) else sheet.write
+                    failed = write(number, place, value)
                 if failed:
                     raise InputError(
                         f"Row {number} does not fit Excel's {_EXCEL_ROWS:,} rows and "
@@ -117,9 +113,9 @@ WRITERS: dict[str, Callable[[Table, IO[bytes]], None]] = {
 
 
 def require_other_file(source: str | Path, output: Path) -> None:
+    source, output = user_path(source), user_path(output)
     if output.is_dir():
         raise InputError(f"{output} is a folder. Name a file to write.")
-    source = Path(source).expanduser()  # as the reader does
     if output.exists() and source.exists() and output.samefile(source):
         raise InputError(f"{output} is an input, and is never overwritten. Choose another name.")
 

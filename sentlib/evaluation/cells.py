@@ -4,6 +4,7 @@ import time
 import warnings
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -28,9 +29,7 @@ class Stages:
         if type(model) not in (Pipeline, TextPipeline):
             return cls([], [], model)
         steps = [step for _, step in model.steps[:-1] if step not in (None, "passthrough")]
-        cut = next(
-            (n for n, s in enumerate(steps) if not getattr(s, "per_post", False)), len(steps)
-        )
+        cut = len(list(takewhile(lambda step: getattr(step, "per_post", False), steps)))
         return cls(steps[:cut], steps[cut:], model.steps[-1][1])
 
 

@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from sentlib.cache import content_key, file_stamps, method_key, recall, remember, run_jobs
+from sentlib.cache import content_key, file_stamps, method_key, recall, remember
 from sentlib.data.labels import as_labels, training_labels
 from sentlib.data.splits import Split, folds
 from sentlib.errors import InputError
 from sentlib.evaluation.cells import Cell, Stages, fit_cells, transform_all
 from sentlib.evaluation.results import Comparison, Evaluation, check_same_labels
+from sentlib.jobs import run_jobs
 from sentlib.models.registry import make_model
 from sentlib.text.column import Texts, as_column
 from sentlib.text.repeats import repeat_groups
@@ -100,6 +101,25 @@ def _test_split(groups: np.ndarray, training: int) -> Split:
     return np.flatnonzero(~repeated), np.arange(training, len(groups))
 
 
+def _with_test(posts: np.ndarray, truth: np.ndarray, test: Any) -> tuple[np.ndarray, np.ndarray]:
+    if not isinstance(test, tuple | list) or len(test) != 2:
+        raise InputError("Pass the test set as test=(texts, labels).")
+    test_posts = as_column(test[0]).to_numpy()
+    test_truth = as_labels(test[1], len(test_posts))
+    check_same_labels(truth, test_truth)
+    return np.concatenate([posts, test_posts]), np.concatenate([truth, test_truth])
+
+
+def _group_numbers(groups: Any, posts: np.ndarray) -> np.ndarray:
+    if groups is None:
+        return np.arange(len(posts))
+    if isinstance(groups, str) and groups == "repeats":
+        return repeat_groups(posts).astype(np.int64)
+    if np.shape(groups) != posts.shape:
+        raise InputError(f"groups must be 'repeats', None, or one for each of {len(posts)} posts.")
+    return pd.factorize(pd.Series(list(groups)), use_na_sentinel=False)[0]
+
+
 def compare(
     models: Any,
     texts: Texts,
@@ -130,19 +150,8 @@ def compare(
     posts = as_column(texts).to_numpy()
     truth, training = training_labels(labels, len(posts)), len(posts)
     if test is not None:
-        if not isinstance(test, tuple | list) or len(test) != 2:
-            raise InputError("Pass the test set as test=(texts, labels).")
-        test_posts = as_column(test[0]).to_numpy()
-        test_truth = as_labels(test[1], len(test_posts))
-        check_same_labels(truth, test_truth)
-        posts, truth = np.concatenate([posts, test_posts]), np.concatenate([truth, test_truth])
-    if groups is None:
-        groups = np.arange(len(posts))
-    elif isinstance(groups, str) and groups == "repeats":
-        groups = repeat_groups(posts)
-    elif np.shape(groups) != posts.shape:
-        raise InputError(f"groups must be 'repeats', None, or one for each of {len(posts)} posts.")
-    groups = pd.factorize(pd.Series(list(groups)), use_na_sentinel=False)[0]
+        posts, truth = _with_test(posts, truth, test)
+    groups = _group_numbers(groups, posts)
     if test is None:
         splits = folds(truth, groups, 5 if cv is None else cv, seed)
     else:

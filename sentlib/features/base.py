@@ -1,6 +1,7 @@
 """What every text transformer shares, and cleaning as a pipeline step."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -40,6 +41,7 @@ class PerPost(TextTransformer):
         return self
 
 
+@dataclass(eq=False, repr=False)
 class Cleaner(TextTransformer):
     """`sentlib.clean` in a pipeline. Hashtags are split by the training posts' words alone.
 
@@ -47,15 +49,9 @@ class Cleaner(TextTransformer):
     ['train stop']
     """
 
-    def __init__(
-        self,
-        recipe: str = "default",
-        lang: str | None = None,
-        switches: Mapping[str, bool] | None = None,
-    ) -> None:
-        self.recipe = recipe
-        self.lang = lang
-        self.switches = switches
+    recipe: str = "default"
+    lang: str | None = None
+    switches: Mapping[str, bool] | None = None
 
     def _steps(self) -> Recipe:
         return choose("recipe", self.recipe, RECIPES).switched(self.lang, **(self.switches or {}))

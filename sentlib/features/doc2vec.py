@@ -55,11 +55,11 @@ class DocumentModel(WordVectors):
         return vectors
 
 
+@dataclass(eq=False, repr=False)
 class InferredVectors(PerPost):
     """Each post's vector under a trained Doc2Vec; zeros if it has no known word."""
 
-    def __init__(self, model: DocumentModel) -> None:
-        self.model = model
+    model: DocumentModel
 
     def transform(self, texts: Texts) -> np.ndarray:
         return self.model.infer(texts)

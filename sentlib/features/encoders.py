@@ -2,45 +2,39 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from sentlib.cache import content_key, progress, recall, remember
-from sentlib.errors import InputError, choose
-from sentlib.features import hub
+from sentlib.cache import content_key, recall, remember
+from sentlib.errors import InputError, require_one_of
+from sentlib.features import batches, hub
 from sentlib.features.base import PerPost
 from sentlib.features.vectors import WordVectors
+from sentlib.messages import progress
 from sentlib.text.column import Texts, as_column
 from sentlib.text.tokens import distinct_values
 
 _CHUNK = 2048  # posts in one cache entry, and so the most that a killed run loses
 
 
-class FrozenEncoder(PerPost):
+@dataclass(eq=False, repr=False)
+class FrozenEncoder(batches.ReadsPieces, PerPost):
     """A vector for each post from a pretrained transformer: any Hub name or folder.
 
     `pooling` is the "mean" of a `layer`'s tokens, or its "first" token. Large batches are cached
     by their texts and the model's revision, so they are encoded once.
     """
 
-    def __init__(
-        self,
-        model: str = hub.SMALL_MODEL,
-        *,
-        revision: str | None = None,
-        pooling: str = "mean",
-        layer: int = -1,
-        max_tokens: int = 128,
-        precision: str = "auto",
-    ) -> None:
-        self.model = model
-        self.revision = revision
-        self.pooling = pooling
-        self.layer = layer
-        self.max_tokens = max_tokens
-        self.precision = precision
+    model: str = hub.SMALL_MODEL
+    _: KW_ONLY
+    revision: str | None = None
+    pooling: str = "mean"
+    layer: int = -1
+    max_tokens: int = 128
+    precision: str = "auto"
 
     def fit(self, texts: Texts, labels: Any = None) -> Self:
         self._forget()
@@ -66,14 +60,9 @@ class FrozenEncoder(PerPost):
 
     def set_params(self, **settings: Any) -> Self:
         self._forget()
+        if settings.keys() & {"model", "revision"}:
+            self.__dict__.pop("revision_", None)
         return super().set_params(**settings)
-
-    def _tokens(self, texts: list[str]) -> tuple[list[list[int]], np.ndarray]:
-        return hub.encode(self._tokenizer, texts, hub.token_limit(self._config, self.max_tokens))
-
-    def truncated(self, texts: Texts) -> np.ndarray:
-        """For each post, whether it is over the token limit."""
-        return self._tokens(as_column(texts).to_list())[1]
 
     def _pool(self, batch: dict[str, Any]) -> Any:
         states = self._network(**batch, output_hidden_states=True).hidden_states[self.layer].float()
@@ -81,12 +70,11 @@ class FrozenEncoder(PerPost):
         return states[:, 0] if self.pooling == "first" else (states * mask).sum(1) / mask.sum(1)
 
     def transform(self, texts: Texts) -> np.ndarray:
-        choose("pooling", self.pooling, dict.fromkeys(["mean", "first"]))
-        distinct, places = distinct_values(as_column(texts))
-        (posts, cut), config = self._tokens(distinct.to_list()), self._config
-        if abs(self.layer) > config.num_hidden_layers:
+        require_one_of("pooling", self.pooling, ["mean", "first"])
+        if abs(self.layer) > (config := self._config).num_hidden_layers:
             raise InputError(f"{self.model} has {config.num_hidden_layers} layers. Lower `layer`.")
-        hub.warn_of_cuts(cut[places], hub.token_limit(config, self.max_tokens))
+        distinct, places = distinct_values(as_column(texts))
+        posts = self._ids(distinct, places)
         revision, dtype = self._revision, hub.number_type(self.precision)
         chunks = [np.zeros((0, config.hidden_size), np.float32)]
         for start in progress(range(0, len(posts), _CHUNK), "Encoding"):
@@ -94,16 +82,16 @@ class FrozenEncoder(PerPost):
             if revision and len(posts) >= 100:
                 key = content_key(chunk, revision, self.pooling, self.layer, str(dtype))
             if (rows := recall(key)) is None:
-                rows = remember(key, hub.in_batches(chunk, config, self._pool, config.hidden_size))
+                rows = remember(key, batches.outputs(chunk, config, self._pool, config.hidden_size))
             chunks.append(rows)
         return np.concatenate(chunks)[places]
 
 
+@dataclass(eq=False, repr=False)
 class Precomputed(PerPost):
     """Looks up whole posts in a table, so that many experiments share one encoding."""
 
-    def __init__(self, table: WordVectors) -> None:
-        self.table = table
+    table: WordVectors
 
     @classmethod
     def of(cls, transformer: Any, texts: Texts) -> Self:
@@ -118,22 +106,20 @@ class Precomputed(PerPost):
         return rows
 
 
+@dataclass(eq=False, repr=False)
 class Translator(PerPost):
     """Translates posts before the next step, with a model's name or any function of a list.
 
     A model such as "Helsinki-NLP/opus-mt-nl-en" needs no `prefix`; T5 takes its task as one.
     """
 
-    def __init__(
-        self, model: str | Path | Callable[[list[str]], list[str]], prefix: str = ""
-    ) -> None:
-        self.model = model
-        self.prefix = prefix
+    model: str | Path | Callable[[list[str]], list[str]]
+    prefix: str = ""
 
     def _with_model(self, name: str | Path, posts: list[str]) -> list[str]:
         tokenizer = hub.load("AutoTokenizer", name)
         network = hub.load("AutoModelForSeq2SeqLM", name).to(hub.device())
-        hub.warn_of_cuts(np.array([len(ids) > 256 for ids in tokenizer(posts).input_ids]), 256)
+        batches.warn_of_cuts(np.array([*map(len, tokenizer(posts).input_ids)]) > 256, 256)
         options = {"padding": True, "truncation": True, "max_length": 256, "return_tensors": "pt"}
         translated = []
         for start in progress(range(0, len(posts), 16), "Translating"):

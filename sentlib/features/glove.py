@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from sentlib.cache import progress
 from sentlib.errors import require
 from sentlib.features.vectors import VectorLearner, WordVectors, require_vocabulary
+from sentlib.messages import progress
 from sentlib.text.column import Texts
 from sentlib.text.tokens import index_tokens
 
@@ -16,7 +16,7 @@ from sentlib.text.tokens import index_tokens
 def cooccurrences(texts: Texts, window: int, min_count: int) -> tuple[pl.Series, sparse.coo_matrix]:
     """The frequent words, and how often each pair shares a window: 1/d for d words apart."""
     tokens = index_tokens(texts)
-    frequent = np.bincount(tokens.ids, minlength=len(tokens.words)) >= min_count
+    frequent = tokens.counts() >= min_count
     require_vocabulary(int(frequent.sum()), min_count)
     tokens = tokens.keep(frequent[tokens.ids])
     ids, rows = (np.cumsum(frequent, dtype=np.int32) - 1)[tokens.ids], tokens.rows()

@@ -1,24 +1,22 @@
-"""Loading transformers, and feeding them posts in batches of like length."""
+"""Loading transformers, from the Hub, a folder or the mirror, onto the best device."""
 
 import json
-import os
 import re
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from sentlib.cache import progress
-from sentlib.errors import UnavailableError, choose, require
+from sentlib.errors import UnavailableError, require, require_one_of
+from sentlib.files import mirror, user_path
 from sentlib.text.tokens import index_tokens
 
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 MIRRORED = "models"  # SENTLIB_MIRROR holds a model's FILES in models/NAME/COMMIT
-_BATCH_TOKENS = 1024
 
 
 def torch() -> Any:
@@ -35,10 +33,9 @@ def transformers() -> Any:
 
 def local_folder(name: str | Path, revision: str | None) -> Path | None:
     """The folder that a name is, or the mirror's copy of that model."""
-    if Path(name).is_dir():
-        return Path(name)
-    mirror = os.environ.get("SENTLIB_MIRROR")
-    copies = Path(mirror, MIRRORED, name).glob("*/config.json") if mirror else ()
+    if user_path(name).is_dir():
+        return user_path(name)
+    copies = (root / MIRRORED / name).glob("*/config.json") if (root := mirror()) else ()
     return next((c.parent for c in sorted(copies) if revision in (None, c.parent.name)), None)
 
 
@@ -77,7 +74,7 @@ def file(name: str | Path, revision: str | None, filename: str) -> Path:
 def revision_of(name: str | Path, revision: str | None) -> str | None:
     """The Hub commit that a name stands for today. A folder has none."""
     # The Hub's cache keeps each commit's files in a folder named after it.
-    return None if Path(name).is_dir() else file(name, revision, "config.json").parent.name
+    return None if user_path(name).is_dir() else file(name, revision, "config.json").parent.name
 
 
 def config(name: str | Path, revision: str | None) -> SimpleNamespace:
@@ -115,7 +112,7 @@ def attention() -> str | None:
 
 def number_type(precision: str) -> Any:
     """ "auto" is bfloat16 where the hardware has it, which is some four times as fast."""
-    choose("precision", precision, dict.fromkeys(["auto", "float32"]))
+    require_one_of("precision", precision, ["auto", "float32"])
     if device() == "cuda":
         native = torch().cuda.is_bf16_supported(including_emulation=False)
     else:
@@ -123,68 +120,12 @@ def number_type(precision: str) -> Any:
     return torch().bfloat16 if native and precision == "auto" else torch().float32
 
 
-class PostsCut(UserWarning):
-    """Its arguments are the posts that were cut, all the posts, and the limit."""
-
-    def __str__(self) -> str:
-        return "{} of {} posts are over {} tokens long, and were cut.".format(*self.args)
-
-
-def warn_of_cuts(cut: np.ndarray, limit: int) -> None:
-    if cut.any():
-        warnings.warn(PostsCut(int(cut.sum()), len(cut), limit), stacklevel=3)
-
-
-def token_limit(config: Any, wanted: int) -> int:
-    # RoBERTa keeps two positions for itself.
-    return min(wanted, getattr(config, "max_position_embeddings", wanted + 2) - 2)
-
-
-def encode(tokenizer: Any, texts: Sequence[str], limit: int) -> tuple[list[list[int]], np.ndarray]:
-    """Each post's ids from a `tokenizers.Tokenizer`, and whether the post was cut."""
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(limit)
-    posts = tokenizer.encode_batch_fast(texts)
-    cut = np.array([bool(post.overflowing) for post in posts], bool)
-    return [post.ids or [0] for post in posts], cut
-
-
-def equal_lengths(lengths: np.ndarray, tokens: int) -> Iterator[tuple[np.ndarray, int]]:
-    """Batches of about this many tokens, as (rows, length): all of a batch have one length."""
-    order = np.argsort(lengths, kind="stable")
-    distinct, firsts = np.unique(lengths[order], return_index=True)
-    for length, rows in zip(distinct.tolist(), np.split(order, firsts[1:]), strict=False):
-        size = max(1, tokens // max(length, 1))
-        yield from ((rows[start : start + size], length) for start in range(0, len(rows), size))
-
-
-def padded(posts: Sequence[list[int]], config: Any) -> dict[str, Any]:
-    width, filler = max(map(len, posts)), config.pad_token_id or 0
-    ids = [post + [filler] * (width - len(post)) for post in posts]
-    mask = [[1] * len(post) + [0] * (width - len(post)) for post in posts]
-    tensor = torch().tensor
-    return {
-        "input_ids": tensor(ids, device=device()),
-        "attention_mask": tensor(mask, device=device()),
-    }
-
-
-def in_batches(
-    posts: Sequence[list[int]], config: Any, forward: Callable[[dict[str, Any]], Any], width: int
-) -> np.ndarray:
-    """`forward`'s row for each post. Sorting by length leaves almost no padding."""
-    order = sorted(range(len(posts)), key=lambda row: -len(posts[row]))
-    batches, start = [], 0
-    while start < len(order):
-        batches.append(order[start : start + max(1, _BATCH_TOKENS // len(posts[order[start]]))])
-        start += len(batches[-1])
-    rows = np.zeros((len(posts), width), np.float32)
-    with torch().inference_mode():
-        for batch in progress(batches, "Reading posts"):
-            rows[batch] = (
-                forward(padded([posts[row] for row in batch], config)).float().cpu().numpy()
-            )
-    return rows
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """PyTorch draws from this seed within the block, and the user's random state is left alone."""
+    with torch().random.fork_rng():
+        torch().manual_seed(seed)
+        yield
 
 
 def untrained_encoder(texts: Sequence[str], folder: Path) -> Path:
@@ -194,7 +135,6 @@ def untrained_encoder(texts: Sequence[str], folder: Path) -> Path:
     library.BertTokenizer(vocab={word: n for n, word in enumerate(words)}).save_pretrained(folder)
     sizes = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2}
     config = library.BertConfig(vocab_size=len(words), num_attention_heads=2, **sizes)
-    with torch().random.fork_rng():
-        torch().manual_seed(0)
+    with seeded(0):
         library.BertModel(config).save_pretrained(folder)
     return folder

@@ -31,7 +31,7 @@ class LinguisticFeatures(PerPost):
         scores = opinion.token_scores(tokens, opinion.english_words(), "en")
         flags = [is_word & (tags == tag) for tag in _PARTS.values()]
         flags += [scores > 0, scores < 0, tokens.negated("en")]
-        return np.column_stack([np.bincount(tokens.rows(), flag, len(tokens)) for flag in flags])
+        return np.column_stack([tokens.totals(flag) for flag in flags])
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array([*_PARTS, *_OTHERS], object)

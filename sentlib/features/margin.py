@@ -9,12 +9,13 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sentlib.cache import progress
 from sentlib.data.labels import require_finite, training_labels
 from sentlib.data.splits import held_out_groups, row_groups
 from sentlib.errors import choose
 from sentlib.features import hub
 from sentlib.features.state import PlainState
+from sentlib.features.stopping import Watcher
+from sentlib.messages import progress
 
 
 def neighbour_agreement(
@@ -88,40 +89,34 @@ class MarginMLP(PlainState, TransformerMixin, BaseEstimator):
         can_stop = np.bincount(codes[held], minlength=codes.max() + 1).min() >= 2
         checks: Any = self._balanced_batches(codes, held, random) if can_stop else []
 
-        with torch.random.fork_rng():
-            torch.manual_seed(self.random_state)
+        with hub.seeded(self.random_state):
             first, second = nn.Linear(rows.shape[1], self.hidden), nn.Linear(self.hidden, self.size)
             body = nn.Sequential(first, nn.ReLU(), nn.Dropout(self.dropout), second)
             head = nn.Linear(self.size, int(codes.max()) + 1)
-            optimizer = torch.optim.AdamW(
-                [*body.parameters(), *head.parameters()], self.learning_rate
-            )
+            weights = [*body.parameters(), *head.parameters()]
+            optimizer = torch.optim.AdamW(weights, self.learning_rate)
 
             def loss(batch: np.ndarray) -> Any:
                 points = nn.functional.normalize(body(inputs[batch]))
                 if by_neighbours:
-                    return soft_neighbour_loss(
-                        points, targets[batch], torch.tensor(batch), self.temperature
-                    )
+                    drawn = torch.tensor(batch)
+                    return soft_neighbour_loss(points, targets[batch], drawn, self.temperature)
                 return nn.functional.cross_entropy(head(points) / self.temperature, targets[batch])
 
-            self.losses_: list[float] = []
-            for epoch in progress(range(max(self.epochs, 1)), "Margin"):
+            watcher = Watcher("loss", self.patience)
+            for _ in progress(range(max(self.epochs, 1)), "Margin"):
                 body.train()
                 for batch in self._balanced_batches(codes, ~held, random):
                     optimizer.zero_grad()
                     loss(batch).backward()
                     optimizer.step()
                 body.eval()
-                if can_stop:
-                    with torch.no_grad():
-                        self.losses_.append(
-                            float(np.mean([loss(batch).item() for batch in checks]))
-                        )
-                since_best = epoch - int(np.argmin(self.losses_)) if can_stop else 0
-                if since_best == 0:
+                with torch.no_grad():
+                    losses = [loss(batch).item() for batch in checks]
+                watcher.end_epoch({"validation loss": float(np.mean(losses))} if losses else {})
+                if watcher.epochs_since_best == 0:
                     self.weights_ = [value.detach().numpy().copy() for value in body.parameters()]
-                elif since_best >= self.patience:
+                if watcher.should_stop:
                     break
         return self
 

@@ -1,6 +1,7 @@
 """Bags of word and character n-grams, counted with integer arrays and not string by string."""
 
 import math
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
-from sentlib.errors import InputError, choose
+from sentlib.errors import InputError, require_one_of
 from sentlib.features.base import TextTransformer, positions
 from sentlib.text.column import Texts
 from sentlib.text.tokens import Tokens, distinct_values, index_tokens
@@ -73,6 +74,7 @@ def inverse_frequency(posts_with: np.ndarray, posts: int, base: float = math.e) 
     return (np.log((1 + posts) / (1 + posts_with)) / math.log(base) + 1).astype(np.float32)
 
 
+@dataclass(eq=False, repr=False)
 class NGrams(TextTransformer):
     """Presence, counts or TF-IDF of word or character n-grams, over sentlib's tokens.
 
@@ -86,24 +88,14 @@ class NGrams(TextTransformer):
     ['day', 'good']
     """
 
-    def __init__(
-        self,
-        unit: str = "word",
-        ngram_range: tuple[int, int] = (1, 1),
-        weighting: str = "tfidf",
-        *,
-        min_df: int = 1,
-        max_features: int | None = None,
-        log_base: float = math.e,
-        norm: str | None = "l2",
-    ) -> None:
-        self.unit = unit
-        self.ngram_range = ngram_range
-        self.weighting = weighting
-        self.min_df = min_df
-        self.max_features = max_features
-        self.log_base = log_base
-        self.norm = norm
+    unit: str = "word"
+    ngram_range: tuple[int, int] = (1, 1)
+    weighting: str = "tfidf"
+    _: KW_ONLY
+    min_df: int = 1
+    max_features: int | None = None
+    log_base: float = math.e
+    norm: str | None = "l2"
 
     def _count(self, texts: Texts, vocabulary: pl.Series | None) -> tuple[pl.Series, Any]:
         tokens = index_tokens(texts)
@@ -123,8 +115,8 @@ class NGrams(TextTransformer):
         return counts
 
     def fit_transform(self, texts: Texts, labels: Any = None) -> sparse.csr_matrix:
-        choose("unit", self.unit, dict.fromkeys(["word", "char"]))
-        choose("weighting", self.weighting, dict.fromkeys(["presence", "count", "tfidf"]))
+        require_one_of("unit", self.unit, ["word", "char"])
+        require_one_of("weighting", self.weighting, ["presence", "count", "tfidf"])
         if not 1 <= self.ngram_range[0] <= self.ngram_range[1]:
             raise InputError(f"ngram_range must be like (1, 2), not {self.ngram_range}.")
         grams, counts = self._count(texts, None)

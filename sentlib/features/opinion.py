@@ -80,6 +80,4 @@ def emphasis(tokens: Tokens, lang: str) -> np.ndarray:
 
 def polarity_totals(tokens: Tokens, scores: np.ndarray) -> np.ndarray:
     """For each post, the sum of its positive scores and of its negative ones."""
-    rows = tokens.rows()
-    sides = (np.maximum(sign * scores, 0) for sign in (1, -1))
-    return np.column_stack([np.bincount(rows, side, len(tokens)) for side in sides])
+    return np.column_stack([tokens.totals(np.maximum(sign * scores, 0)) for sign in (1, -1)])

@@ -13,11 +13,9 @@ class PlainState:
 
     def _forget(self) -> None:
         """Drop what was built on an earlier fit."""
-        built = (
-            n for n in list(vars(self)) if isinstance(getattr(type(self), n, 0), cached_property)
-        )
-        for name in built:
-            delattr(self, name)
+        for name in list(vars(self)):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                delattr(self, name)
 
     def __getstate__(self) -> dict[str, Any]:
         plain, columns = {}, {}

@@ -4,13 +4,14 @@ import functools
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
-from sentlib.cache import method_key, run_cached
+from sentlib.cache import method_key
 from sentlib.errors import choose
 from sentlib.features.doc2vec import Doc2Vec
 from sentlib.features.fasttext import FastText
 from sentlib.features.glove import GloVe
 from sentlib.features.vectors import VectorLearner, WordVectors
 from sentlib.features.word2vec import Word2Vec
+from sentlib.jobs import run_cached
 from sentlib.text.column import Texts, as_column
 from sentlib.text.languages import language_code
 

@@ -14,6 +14,7 @@ from sentlib.errors import InputError
 from sentlib.features.fasttext import SubwordVectors
 from sentlib.features.vectors import WordVectors
 from sentlib.features.word2vec import gensim_models
+from sentlib.files import user_path
 
 _FASTTEXT_MARK = struct.pack("<i", 793712314)
 
@@ -59,7 +60,7 @@ def load_vectors(
     `limit` keeps the first words only, except in fastText's .bin.
     """
     is_url = str(source).startswith(("http://", "https://"))
-    path = download(str(source), sha256) if is_url else Path(source)
+    path = download(str(source), sha256) if is_url else user_path(source)
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             if not path.name.removesuffix(".gz").endswith(".bin"):

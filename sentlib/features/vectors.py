@@ -75,11 +75,11 @@ class WordVectors(PlainState):
         return means.astype(np.float32)
 
 
+@dataclass(eq=False, repr=False)
 class MeanVectors(PerPost):
     """Each post as the mean of its known words' vectors; zeros if it has none."""
 
-    def __init__(self, vectors: WordVectors) -> None:
-        self.vectors = vectors
+    vectors: WordVectors
 
     def transform(self, texts: Texts) -> np.ndarray:
         return self.vectors.mean(texts)

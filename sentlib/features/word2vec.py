@@ -12,7 +12,10 @@ from sentlib.features.vectors import VectorLearner, WordVectors, require_vocabul
 from sentlib.text.column import Texts
 from sentlib.text.tokens import index_tokens
 
-_REPORTED = ("vector_size", "window", "min_count", "sample", "hs", "negative", "epochs", "alpha")
+_REPORTED = (
+    *("vector_size", "window", "min_count", "sample", "hs", "negative", "epochs", "alpha"),
+    *("workers", "seed"),
+)
 
 
 def gensim_models() -> Any:
@@ -50,10 +53,7 @@ class Word2Vec(VectorLearner):
         """The trained gensim model, and its settings as read back from it."""
         settings = self.get_params()
         switch = choose("architecture", settings.pop("architecture"), self.ARCHITECTURES)
-        settings["vector_size"], settings["seed"] = (
-            settings.pop("size"),
-            settings.pop("random_state"),
-        )
+        settings |= {"vector_size": settings.pop("size"), "seed": settings.pop("random_state")}
         model = trainer(**switch, **settings, workers=1)
         try:
             model.build_vocab(corpus)
@@ -62,9 +62,7 @@ class Word2Vec(VectorLearner):
         require_vocabulary(len(model.wv), self.min_count)
         with quietly():
             model.train(corpus, total_examples=model.corpus_count, epochs=model.epochs)
-        return model, {
-            name: getattr(model, name) for name in (*switch, *_REPORTED, "workers", "seed")
-        }
+        return model, {name: getattr(model, name) for name in (*switch, *_REPORTED)}
 
     def train(self, texts: Texts) -> WordVectors:
         model, settings = self._run_gensim(gensim_models().Word2Vec, index_tokens(texts).lists())

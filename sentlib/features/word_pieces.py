@@ -27,7 +27,7 @@ def _plain(chunks: pl.Series) -> pl.Series:
 
 def words_of(chunks: pl.Series) -> Tokens:
     """Each text between spaces as lower-case words and single marks, without accents."""
-    chunks = spelling.rewrite(chunks, chunks.str.contains(_NEEDS_CLEANING), _plain)
+    chunks = spelling.rewrite(chunks, _NEEDS_CLEANING, _plain)
     return Tokens.of(chunks.str.to_lowercase().str.extract_all(r"[\p{L}\p{N}]+|\S"))
 
 

@@ -1,7 +1,6 @@
 """A small trained adapter over an encoder that stays on the Hub."""
 
 import functools
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -10,8 +9,10 @@ import polars as pl
 
 from sentlib.errors import InputError, require
 from sentlib.features import hub
+from sentlib.features.batches import padded
 from sentlib.models.calibration import Calibrated
-from sentlib.models.transformer import FineTuned
+from sentlib.models.transformer import FineTuned, trainable
+from sentlib.text.column import Texts, as_column
 
 ENGLISH = "FacebookAI/roberta-base"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -35,7 +36,7 @@ class Adapted(Calibrated, FineTuned):
     train_embeddings: bool = field(default=False, init=False)
     head_epochs: int = field(default=0, init=False)
 
-    def _open(self, **options: Any) -> Any:
+    def _untrained(self) -> Any:
         self._forget()
         self.revision_ = hub.revision_of(self.model, self.revision or PINS.get(self.model))
         if self._config.model_type not in _FAMILIES or self._config.hidden_act != "gelu":
@@ -53,19 +54,21 @@ class Adapted(Calibrated, FineTuned):
             attention_probs_dropout_prob=0.0,
         )
         lora = require("sentlib.models.lora", "transformers")
-        network = lora.AdaptedEncoder(encoder, len(self.classes_), self.rank, self.last_layers)
+        count = self._config.num_hidden_layers if self.last_layers is None else self.last_layers
+        layers = self._last(encoder, count)
+        network = lora.AdaptedEncoder(encoder, layers, len(self.classes_), self.rank)
         self._network = network.to(hub.device())
         return network
 
-    def _set_trainable(self, network: Any, last_layers: int | None) -> dict[str, Any]:
-        return {name: value for name, value in network.named_parameters() if value.requires_grad}
-
-    def _keep(self, network: Any, sample: Sequence[list[int]] = ()) -> Self:
+    def fit(self, X: Texts, y: Any, sources: Any = None) -> Self:
+        texts = as_column(X)
+        network = self._trained(texts, y, sources)
+        sample = self._encodings(texts.gather_every(len(texts) // 64 + 1))[0]
         with self._autocast():
-            ranges = network.input_ranges(hub.padded(sample, network.config))
+            ranges = network.input_ranges(padded(sample, network.config))
         self.weights_ = {
             name.removeprefix("body."): value.detach().cpu().numpy().astype(np.float16)
-            for name, value in (self._set_trainable(network, None) | ranges).items()
+            for name, value in (trainable(network) | ranges).items()
         }
         del self._network
         return self
@@ -84,4 +87,4 @@ class Adapted(Calibrated, FineTuned):
         return int8.Scorer(self._config, hub.weights(self.model, self.revision_), self.weights_)
 
     def _raw_logits(self, posts: pl.Series) -> np.ndarray:
-        return self._scorer.logits(self._tokens(posts)[0])
+        return self._scorer.logits(self._ids(posts))

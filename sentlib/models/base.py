@@ -35,9 +35,8 @@ class TextPipeline(Pipeline):
     def fit(self, X: Texts, y: Any = None, **params: Any) -> Self:
         texts = as_column(X).to_numpy()
         labels = None if y is None else training_labels(y, len(texts))  # some models need none
-        self.__dict__.pop(
-            "reads_", None
-        )  # what a ready-made model reads holds only for its weights
+        # What a ready-made model reads holds only for its own weights.
+        self.__dict__.pop("reads_", None)
         return super().fit(texts, labels, **params)
 
     def _ask(self, method: str, texts: Texts, *more: Any) -> Any:

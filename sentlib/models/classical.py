@@ -1,5 +1,6 @@
 """Classifiers of feature rows, where the stock one does not fit text as it is."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,19 +13,15 @@ from sentlib.errors import require
 from sentlib.models.base import ProbabilityClassifier, class_weights
 
 
+@dataclass(eq=False, repr=False)
 class GaussianNaiveBayes(ProbabilityClassifier):
     """scikit-learn's GaussianNB for sparse rows too. A dense bag of words takes gigabytes."""
 
-    def __init__(self, var_smoothing: float = 1e-9) -> None:
-        self.var_smoothing = var_smoothing
+    var_smoothing: float = 1e-9
 
     @staticmethod
     def _with_squares(rows: Any) -> tuple[Any, Any]:
-        rows = (
-            sparse.csr_array(rows, dtype=float)
-            if sparse.issparse(rows)
-            else np.asarray(rows, float)
-        )
+        rows = (sparse.csr_array if sparse.issparse(rows) else np.asarray)(rows, dtype=float)
         return rows, rows * rows
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -48,15 +45,13 @@ class GaussianNaiveBayes(ProbabilityClassifier):
         return special.softmax(np.log(self.priors_) - distances / 2, axis=1)
 
 
+@dataclass(eq=False, repr=False)
 class LinearSVM(ProbabilityClassifier):
     """LinearSVC with probabilities. Temperature scaling leaves the SVM's decisions as they are."""
 
-    def __init__(
-        self, C: float = 1.0, class_weight: str | None = None, random_state: int = 0
-    ) -> None:
-        self.C = C
-        self.class_weight = class_weight
-        self.random_state = random_state
+    C: float = 1.0
+    class_weight: str | None = None
+    random_state: int = 0
 
     def fit(self, X: Any, y: Any) -> Self:
         codes = self._encode(y, X.shape[0])
@@ -75,25 +70,17 @@ class LinearSVM(ProbabilityClassifier):
         return self.calibrated_.predict_proba(X)
 
 
+@dataclass(eq=False, repr=False)
 class XGBoost(ProbabilityClassifier):
     """XGBClassifier for labels of any kind, with class weights. Defaults are XGBoost's."""
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        max_depth: int = 6,
-        learning_rate: float = 0.3,
-        *,
-        max_bin: int = 256,
-        class_weight: str | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_depth = max_depth
-        self.learning_rate = learning_rate
-        self.max_bin = max_bin
-        self.class_weight = class_weight
-        self.random_state = random_state
+    n_estimators: int = 100
+    max_depth: int = 6
+    learning_rate: float = 0.3
+    _: KW_ONLY
+    max_bin: int = 256
+    class_weight: str | None = None
+    random_state: int = 0
 
     def fit(self, X: Any, y: Any) -> Self:
         codes, settings = self._encode(y, X.shape[0]), self.get_params()

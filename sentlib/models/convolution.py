@@ -10,6 +10,7 @@ import polars as pl
 
 from sentlib.errors import InputError, require
 from sentlib.features import hub
+from sentlib.features.batches import equal_lengths
 from sentlib.features.word_pieces import WordPieces
 from sentlib.models.calibration import Calibrated
 from sentlib.models.targets import Targets
@@ -51,7 +52,7 @@ class _Tables:
         """Batches of rows, with each filter's largest and summed response in those posts."""
         self._fill(np.unique(ids[self.missing.take(ids)]))
         width = len(self.effects)
-        for rows, length in hub.equal_lengths(np.diff(offsets), _BATCH_TOKENS):
+        for rows, length in equal_lengths(np.diff(offsets), _BATCH_TOKENS):
             windows = max(length, 1)
             pieces = np.zeros((windows + width - 1, len(rows)), np.intp)
             pieces[width // 2 :][:length] = ids.take(offsets[rows] + np.arange(length)[:, None])

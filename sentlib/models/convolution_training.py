@@ -7,12 +7,12 @@ import polars as pl
 import torch
 from torch import nn
 
-from sentlib.cache import progress
 from sentlib.errors import InputError
 from sentlib.features import hub
+from sentlib.features.batches import length_batches
 from sentlib.features.word_pieces import UNKNOWN, WordPieces, words_of
+from sentlib.messages import progress
 from sentlib.models.convolution import PieceConvolution, damping
-from sentlib.models.stopping import length_batches
 from sentlib.text.tokens import split_at_spaces
 
 _MOST_PIECES = 256  # of a training post
@@ -57,7 +57,7 @@ def _vocabulary(shape: PieceConvolution, texts: pl.Series) -> tuple[pl.Series, t
     vectors = hub.weights(shape.model, shape.revision)["embeddings.word_embeddings.weight"]
     chunks = split_at_spaces(texts)
     words = words_of(chunks.words)
-    uses = np.bincount(chunks.expanded(words.words, words.id_lists()).ids)
+    uses = chunks.expanded(words.words, words.id_lists()).counts()
     common = words.words.filter(uses >= shape.least_uses)
     common = common.filter(common.str.contains("^[a-z]+$") & ~common.is_in(pieces.implode()))
     means = [vectors[ids].mean(0) for ids in WordPieces(pieces).of_words(common).to_pylist()]
@@ -116,6 +116,5 @@ def train(
     vocabulary, pretrained = _vocabulary(shape, texts)
     tokens = WordPieces(vocabulary)(texts)
     posts = [ids[:_MOST_PIECES] for ids in np.split(tokens.ids, tokens.offsets[1:-1])]
-    with torch.random.fork_rng():
-        torch.manual_seed(shape.random_state)
+    with hub.seeded(shape.random_state):
         return vocabulary, _rounded(fit_network(shape, pretrained, posts, wanted))

@@ -14,8 +14,8 @@ import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
 
-from sentlib.cache import progress
-from sentlib.features.hub import equal_lengths
+from sentlib.features.batches import equal_lengths
+from sentlib.messages import progress
 
 _BATCH_TOKENS = 512
 _LARGEST_WEIGHT = 63  # with 127, sums overflow on x86 processors that lack VNNI

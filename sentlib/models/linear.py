@@ -4,6 +4,7 @@ A post's character n-grams are those of its words, so that matrix is a product: 
 (words × n-grams). Training multiplies by the two small factors and never forms the large one.
 """
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -30,15 +31,13 @@ def _unit_rows(matrix: sparse.csr_matrix, column_sizes: np.ndarray | None = None
     return matrix
 
 
+@dataclass(eq=False, repr=False)
 class LinearSentiment(ProbabilityClassifier):
     """Our best model that trains in seconds on a CPU, in any language. It takes raw text."""
 
-    def __init__(
-        self, lang: str = "en", C: float = 0.5, class_weight: str | None = "balanced"
-    ) -> None:
-        self.lang = lang
-        self.C = C
-        self.class_weight = class_weight
+    lang: str = "en"
+    C: float = 0.5
+    class_weight: str | None = "balanced"
 
     def _learn_vocabularies(self, tokens: Tokens) -> tuple[Any, Any]:
         phrases, in_posts = ngrams.count_grams(tokens, _WORD_GRAMS, " ")

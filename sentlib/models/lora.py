@@ -25,15 +25,14 @@ class LowRank(nn.Module):
 
 
 class AdaptedEncoder(nn.Module):
-    """The mean of the last layer's vectors, and a linear head."""
+    """The mean of the last layer's vectors, and a linear head. Only `layers` are adapted."""
 
-    def __init__(self, encoder: Any, classes: int, rank: int, last_layers: int | None) -> None:
+    def __init__(self, encoder: Any, layers: Any, classes: int, rank: int) -> None:
         super().__init__()
         self.body, self.config = encoder.requires_grad_(False), encoder.config
         self.head = nn.Linear(self.config.hidden_size, classes)
         nn.init.zeros_(self.head.weight)
-        layers = encoder.encoder.layer
-        for layer in layers if last_layers is None else layers[len(layers) - last_layers :]:
+        for layer in layers:
             for name, part in list(layer.named_modules()):
                 if isinstance(part, nn.Linear):
                     layer.set_submodule(name, LowRank(part, rank))

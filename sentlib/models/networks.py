@@ -15,9 +15,9 @@ def _real(mask: Any) -> Any:
     return ops.expand_dims(ops.cast(mask, "float32"), -1)
 
 
-def _recurrent(model: Any, sequences: bool) -> Any:
+def _recurrent(model: Any, sequences: bool = False, both_ways: bool = True) -> Any:
     penalty = keras.regularizers.L2(model.l2) if model.l2 else None
-    return layers.LSTM(
+    layer = layers.LSTM(
         model.units,
         return_sequences=sequences,
         recurrent_dropout=model.recurrent_dropout,
@@ -25,6 +25,10 @@ def _recurrent(model: Any, sequences: bool) -> Any:
         recurrent_regularizer=penalty,
         bias_regularizer=penalty,
     )
+    layer = layers.Bidirectional(layer) if both_ways else layer
+    for part in [layer, layer.forward_layer, layer.backward_layer] if both_ways else [layer]:
+        part.supports_masking = True  # Keras 3.16 obeys the mask, but warns that it does not
+    return layer
 
 
 def cnn(model: Any, words: Any, mask: Any) -> Any:
@@ -45,17 +49,17 @@ def stacked_cnn(model: Any, words: Any, mask: Any) -> Any:
 
 
 def lstm(model: Any, words: Any, mask: Any) -> Any:
-    state = layers.ReLU()(_recurrent(model, sequences=False)(words, mask=mask))
+    state = layers.ReLU()(_recurrent(model, both_ways=False)(words, mask=mask))
     return layers.Dropout(0.5)(layers.Dense(64, activation="relu")(state))
 
 
 def bilstm(model: Any, words: Any, mask: Any) -> Any:
-    return layers.Bidirectional(_recurrent(model, sequences=False))(words, mask=mask)
+    return _recurrent(model)(words, mask=mask)
 
 
 def bilstm_attention(model: Any, words: Any, mask: Any) -> Any:
     """A weighted mean of the BiLSTM's states, with weights that the network learns to give."""
-    states = layers.Bidirectional(_recurrent(model, sequences=True))(words, mask=mask) * _real(mask)
+    states = _recurrent(model, sequences=True)(words, mask=mask) * _real(mask)
     relevance = layers.Dense(1)(layers.Dense(model.units, activation="tanh")(states))
     weights = layers.Softmax(name="attention")(ops.squeeze(relevance, -1), mask=mask)
     return layers.Dropout(model.dropout)(ops.sum(states * ops.expand_dims(weights, -1), axis=1))

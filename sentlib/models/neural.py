@@ -14,16 +14,16 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from sentlib.cache import progress
 from sentlib.data.splits import held_out, held_out_groups, row_groups
 from sentlib.errors import InputError, choose, require
 from sentlib.features.base import positions
-from sentlib.features.hub import warn_of_cuts
+from sentlib.features.batches import length_batches, warn_of_cuts
+from sentlib.features.stopping import HasHistory, Watcher
 from sentlib.features.training import LEARNERS
 from sentlib.features.vector_files import load_vectors
 from sentlib.features.vectors import VectorLearner, WordVectors
+from sentlib.messages import progress
 from sentlib.models.base import ProbabilityClassifier, class_weights
-from sentlib.models.stopping import HasHistory, Watcher, length_batches
 from sentlib.text.column import Texts, as_column
 from sentlib.text.tokens import Tokens, index_tokens
 
@@ -207,7 +207,7 @@ class SequenceNetwork(Network):
         return load_vectors(source) if isinstance(source, str | Path) else source
 
     def _ids(self, tokens: Tokens) -> np.ndarray:
-        warn_of_cuts(np.diff(tokens.offsets) > self.max_tokens, self.max_tokens)
+        warn_of_cuts(tokens.lengths() > self.max_tokens, self.max_tokens)
         rows = tokens.rows()
         places = np.arange(len(rows)) - tokens.offsets[rows]
         read, ids = places < self.max_tokens, np.zeros((len(tokens), self.max_tokens), np.int32)
@@ -222,7 +222,7 @@ class SequenceNetwork(Network):
         tokens, codes = index_tokens(texts), self._encode(y, len(texts))
         held = held_out(texts, codes, self.validation, self.random_state)
         vectors = self._vectors(texts.filter(~held))
-        counts = np.bincount(tokens.keep(~held[tokens.rows()]).ids, minlength=len(tokens.words))
+        counts = tokens.keep(~held[tokens.rows()]).counts()
         # Words seen once stay unknown, which teaches the network what to do with new ones.
         useful = counts >= 2
         if vectors is not None:
@@ -246,7 +246,7 @@ class SequenceNetwork(Network):
 
     def truncated(self, X: Texts) -> np.ndarray:
         """For each post, whether it is over `max_tokens`."""
-        return np.diff(index_tokens(X).offsets) > self.max_tokens
+        return index_tokens(X).lengths() > self.max_tokens
 
     def attention(self, X: Texts) -> list[list[tuple[str, float]]]:
         """For each post, its tokens and the share of attention that each got."""

@@ -75,12 +75,16 @@ class Blend(Pair):
         held = held_out(texts, labels, 0.1)
         return super().fit(texts[~held], labels[~held]).calibrate(texts[held], labels[held])
 
+    def of_fitted(self, first: Any, second: Any) -> Self:
+        """Until `calibrate` is called, every post gets `first`'s answer."""
+        self.mixes_: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        return super().of_fitted(first, second)
+
     def calibrate(self, X: Texts, y: Any, sources: Any = None) -> Self:
         posts = as_column(X)
         targets = calibration_targets(self.classes_, as_labels(y, len(posts)), sources)
-        logs = [
-            _logs(model.predict_proba(posts.to_numpy())) for model in (self.first_, self.second_)
-        ]
+        texts = posts.to_numpy()
+        logs = [_logs(model.predict_proba(texts)) for model in (self.first_, self.second_)]
         languages, self.mixes_ = likeliest_languages(posts), {}
         for language in np.unique(languages).tolist():
             if len(rows := np.flatnonzero(languages == language)) >= self.least_posts:
@@ -96,10 +100,8 @@ class Blend(Pair):
         for language, (mix, classes) in self.mixes_.items():
             if len(rows := np.flatnonzero(languages == language)):
                 logs = _logs(chances[rows]), _logs(self.second_.predict_proba(texts[rows]))
-                shares, cells = (
-                    special.softmax(mixed(logs, mix)[:, classes], 1),
-                    np.ix_(rows, classes),
-                )
+                shares = special.softmax(mixed(logs, mix)[:, classes], axis=1)
+                cells = np.ix_(rows, classes)
                 chances[cells] = shares * chances[cells].sum(axis=1, keepdims=True)
         return chances
 

@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
+from scipy import special
 
 from sentlib.errors import InputError
+from sentlib.features.state import PlainState
+from sentlib.models.base import TextPipeline
 from sentlib.models.screening import NO_TEXT, Screen
 from sentlib.models.storage import is_ready_made, load, ready_made
 from sentlib.text.column import Texts, as_column
@@ -35,8 +38,9 @@ def predictions(posts: pl.Series, model: Any, screen: Screen) -> tuple[pl.DataFr
     classes = pl.Series("sentiment", np.asarray(model.classes_).tolist())
     chances = np.full((len(posts), len(classes)), np.nan)
     if rows.any():
-        readable = posts.filter(rows)  # a ready-made model takes the column as it is
-        chances[rows] = model.predict_proba(readable if screen.scripts else readable.to_numpy())
+        readable = posts.filter(rows)
+        takes_column = isinstance(model, TextPipeline) and isinstance(model[0], PlainState)
+        chances[rows] = model.predict_proba(readable if takes_column else readable.to_numpy())
     table = pl.DataFrame(chances, [f"p_{name}" for name in classes], orient="row").fill_nan(None)
     labels = classes.gather(chances.argmax(axis=1)).scatter(np.flatnonzero(~rows), None)
     left_out = Counter({reason: int(flags.sum()) for reason, flags in reasons.items()})
@@ -69,8 +73,6 @@ def word_effects(text: str, model: Any, label: Any) -> list[tuple[str, float]]:
     """Each of a post's first tokens, and how far the log odds of `label` fall without it."""
     words = segment(as_column(text)).lists()[0][:80]
     variants = [" ".join(words[:n] + words[n + 1 :]) for n in range(len(words) + 1)]
-    chance = model.predict_proba(variants)[:, list(model.classes_).index(label)].clip(
-        1e-9, 1 - 1e-9
-    )
-    odds = np.log(chance / (1 - chance))
+    chances = model.predict_proba(variants).clip(1e-9, 1 - 1e-9)
+    odds = special.logit(chances[:, list(model.classes_).index(label)])
     return list(zip(words, (odds[-1] - odds[:-1]).tolist(), strict=True))

@@ -1,5 +1,6 @@
 """A sampler and a classifier as one step, so that only training posts are ever resampled."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,10 @@ from sentlib.data.labels import training_labels
 from sentlib.models.base import ProbabilityClassifier
 
 
+@dataclass(eq=False, repr=False)
 class Resampled(ProbabilityClassifier):
-    def __init__(self, sampler: Any, classifier: Any) -> None:
-        self.sampler = sampler
-        self.classifier = classifier
+    sampler: Any
+    classifier: Any
 
     def fit(self, X: Any, y: Any) -> Self:
         rows, labels = clone(self.sampler).fit_resample(X, training_labels(y, X.shape[0]))

@@ -8,11 +8,10 @@ import numpy as np
 import polars as pl
 
 from sentlib.errors import InputError
-from sentlib.features.base import positions
 from sentlib.models.storage import ready_made
 from sentlib.text import identify
+from sentlib.text.column import has_text
 from sentlib.text.languages import language_code
-from sentlib.text.tokens import Tokens
 
 NO_TEXT = "had no text"
 OTHER_SCRIPT = "were in a script that the model cannot read"
@@ -20,20 +19,8 @@ OTHER_LANGUAGE = "were not in English"
 _REMEDY = "Use --model multilingual (model=), or make your own model with `sentlib train`."
 
 
-def has_text(posts: pl.Series) -> np.ndarray:
-    return posts.str.contains(r"[^\s\p{Cf}\p{Cc}]").to_numpy()
-
-
 def _foreign(prose: pl.Series) -> pl.Series:
-    """As identified, unless nearly every word is English: on a few words CLD2 can be rash."""
-    names = identify.foreign_languages(prose)
-    if len(suspects := names.is_not_null().arg_true()):
-        words = Tokens.of(prose.gather(suspects).str.to_lowercase().str.extract_all(r"\p{L}+"))
-        english = positions(words.words, ready_made("fast")[-1].vocabulary_) >= 0
-        english &= words.words.str.contains("^[a-z]+$").to_numpy()
-        counts = np.bincount(words.rows(), english[words.ids], len(words))
-        names = names.scatter(suspects.filter(counts >= 0.85 * np.diff(words.offsets)), None)
-    return names
+    return identify.foreign_languages(prose, ready_made("fast")[-1].vocabulary_)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from sentlib import __version__
 from sentlib.errors import InputError, UnavailableError
-from sentlib.files import PACKAGE, atomic
+from sentlib.files import PACKAGE, atomic, user_path
 from sentlib.models.own_types import ForeignType, build, own_class
 
 READY_MADE = ("fast", "accurate", "multilingual")
@@ -43,7 +43,7 @@ def save(model: Any, path: str | Path) -> None:
 
     if hasattr(model, "predict") and not hasattr(model, "classes_"):
         raise InputError("This model is not fitted. Call its fit method before saving it.")
-    with atomic(Path(path)) as scratch:
+    with atomic(path) as scratch:
         skops.io.dump(model, scratch)
         if foreign := _types_in(scratch)[1]:
             raise InputError(
@@ -83,7 +83,7 @@ def load(path: str | Path) -> Any:
 
     Only sentlib's and scikit-learn's own classes are built.
     """
-    path = ready_made_path(str(path)) if is_ready_made(path) else Path(path)
+    path = ready_made_path(str(path)) if is_ready_made(path) else user_path(path)
     if not path.is_file():
         raise InputError(
             f"There is no model file at {path}. Check the path, or name one of "

@@ -4,22 +4,23 @@ import functools
 import json
 import re
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from scipy import special
 from sklearn.utils.validation import check_is_fitted
 from tokenizers import Tokenizer
 
-from sentlib.cache import cache_folder, file_stamps, method_key, progress
+from sentlib.cache import cache_folder, file_stamps, method_key
 from sentlib.data.splits import held_out
 from sentlib.errors import InputError
-from sentlib.features import hub
+from sentlib.features import batches, hub
+from sentlib.features.stopping import HasHistory, Watcher
 from sentlib.files import atomic
+from sentlib.messages import progress
 from sentlib.models.base import ProbabilityClassifier
-from sentlib.models.stopping import HasHistory, Watcher, length_batches
 from sentlib.models.targets import Targets
 from sentlib.text.column import Texts, as_column
 
@@ -27,8 +28,12 @@ CHECKPOINT_SECONDS = 120
 _KNOWN_LABELS = {"cardiffnlp/twitter-roberta-base-sentiment": ["negative", "neutral", "positive"]}
 
 
+def trainable(network: Any) -> dict[str, Any]:
+    return {name: value for name, value in network.named_parameters() if value.requires_grad}
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
-class Transformer(ProbabilityClassifier):
+class Transformer(batches.ReadsPieces, ProbabilityClassifier):
     """Once fitted it holds its own configuration, tokeniser and weights, and needs no Hub."""
 
     model: str = hub.SMALL_MODEL
@@ -37,17 +42,16 @@ class Transformer(ProbabilityClassifier):
     precision: str = "auto"
 
     def _open(self, **options: Any) -> Any:
-        self.tokenizer_ = hub.load(
-            "AutoTokenizer", self.model, self.revision
-        ).backend_tokenizer.to_str()
-        kind, options = "AutoModelForSequenceClassification", {"dtype": "float32", **options}
-        network = hub.load(kind, self.model, self.revision, **options)
+        tokenizer = hub.load("AutoTokenizer", self.model, self.revision)
+        kind = "AutoModelForSequenceClassification"
+        network = hub.load(kind, self.model, self.revision, dtype="float32", **options)
         network.config.pad_token_id = network.config.pad_token_id or 0
         self._forget()
+        self.tokenizer_ = tokenizer.backend_tokenizer.to_str()
         self._network = network.to(hub.device())
         return network
 
-    def _keep(self, network: Any, sample: Sequence[list[int]] = ()) -> Self:
+    def _keep(self, network: Any) -> Self:
         self.config_ = network.config.to_json_string(use_diff=False)
         self.weights_ = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
         return self
@@ -74,34 +78,21 @@ class Transformer(ProbabilityClassifier):
     def _tokenizer(self) -> Any:
         return Tokenizer.from_str(self.tokenizer_)
 
-    def _tokens(self, X: Texts, warn: bool = True) -> tuple[list[list[int]], np.ndarray]:
-        limit = hub.token_limit(self._config, self.max_tokens)
-        posts, cut = hub.encode(self._tokenizer, as_column(X).to_list(), limit)
-        if warn:
-            hub.warn_of_cuts(cut, limit)
-        return posts, cut
-
     def _autocast(self) -> Any:
-        dtype = hub.number_type(self.precision)
-        return hub.torch().autocast(
-            hub.device(), hub.torch().bfloat16, dtype != hub.torch().float32
-        )
+        halved = hub.number_type(self.precision) == hub.torch().bfloat16
+        return hub.torch().autocast(hub.device(), hub.torch().bfloat16, halved)
 
     def _logits(self, posts: list[list[int]]) -> np.ndarray:
         network = self._network.eval()
         with self._autocast():
-            logits = hub.in_batches(
+            logits = batches.outputs(
                 posts, network.config, lambda batch: network(**batch).logits, len(self.classes_)
             )
         return logits.astype(float)
 
     def predict_proba(self, X: Texts) -> np.ndarray:
         check_is_fitted(self)
-        return special.softmax(self._logits(self._tokens(X)[0]), axis=1)
-
-    def truncated(self, X: Texts) -> np.ndarray:
-        """For each post, whether it is over the token limit."""
-        return self._tokens(X, warn=False)[1]
+        return special.softmax(self._logits(self._ids(X)), axis=1)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -150,38 +141,43 @@ class FineTuned(HasHistory, Transformer):
     class_weight: str | None = "balanced"
     random_state: int = 0
 
-    def _set_trainable(self, network: Any, last_layers: int | None) -> dict[str, Any]:
-        body, depth = network.base_model, network.config.num_hidden_layers
-        network.requires_grad_(True)
-        if last_layers is None:
-            body.get_input_embeddings().requires_grad_(self.train_embeddings)
-        else:
-            body.requires_grad_(False)
-            lists = (m for m in body.modules() if isinstance(m, hub.torch().nn.ModuleList))
-            stack = next((layers for layers in lists if len(layers) == depth), None)
-            if stack is None or not 0 <= last_layers <= depth:
-                raise InputError(
-                    f"{self.model} has no last {last_layers} layers. Pass fewer, or None."
-                )
-            for part in [*stack[depth - last_layers :], getattr(body, "pooler", None)]:
-                if part is not None:
-                    part.requires_grad_(True)
-        return {name: value for name, value in network.named_parameters() if value.requires_grad}
+    def _last(self, body: Any, count: int) -> Any:
+        """The last `count` layers of an encoder."""
+        depth = body.config.num_hidden_layers
+        lists = (part for part in body.modules() if isinstance(part, hub.torch().nn.ModuleList))
+        stack = next((layers for layers in lists if len(layers) == depth), None)
+        if stack is None or not 0 <= count <= depth:
+            raise InputError(f"{self.model} has no last {count} layers. Pass fewer, or None.")
+        return stack[depth - count :]
+
+    def _train_only(self, body: Any, last_layers: int) -> None:
+        body.requires_grad_(False)
+        for part in [*self._last(body, last_layers), getattr(body, "pooler", None)]:
+            if part is not None:
+                part.requires_grad_(True)
+
+    def _untrained(self) -> Any:
+        """Set `_network` to the one to train, with everything frozen that is to stay as it is."""
+        network = self._open(num_labels=len(self.classes_), ignore_mismatched_sizes=True)
+        network.requires_grad_(True).get_input_embeddings().requires_grad_(self.train_embeddings)
+        if self.last_layers is not None:
+            self._train_only(network.base_model, self.last_layers)
+        return network
+
+    def _trained(self, texts: pl.Series, labels: Any, sources: Any) -> Any:
+        codes = self._encode(labels, len(texts))
+        targets = Targets.of(codes, self.class_weight, sources)
+        held = held_out(texts, codes, self.validation, self.random_state)
+        with hub.seeded(self.random_state):
+            network = self._untrained()
+            origin = hub.revision_of(self.model, self.revision) or file_stamps(self)
+            key = method_key(self.get_params(), origin, texts, targets)
+            self.notes_ = {"history": self._train(network, self._ids(texts), targets, held, key)}
+        return network
 
     def fit(self, X: Texts, y: Any, sources: Any = None) -> Self:
         """`sources` names each post's corpus, where several are mixed: see `Targets`."""
-        texts = as_column(X)
-        codes, torch = self._encode(y, len(texts)), hub.torch()
-        targets = Targets.of(codes, self.class_weight, sources)
-        with torch.random.fork_rng():  # the user's random state is left as it was
-            torch.manual_seed(self.random_state)
-            network = self._open(num_labels=len(self.classes_), ignore_mismatched_sizes=True)
-            held = held_out(texts, codes, self.validation, self.random_state)
-            origin = hub.revision_of(self.model, self.revision) or file_stamps(self)
-            key = method_key(self.get_params(), origin, texts, targets)
-            posts = self._tokens(texts)[0]
-            self.notes_ = {"history": self._train(network, posts, targets, held, key)}
-        return self._keep(network, posts[:: len(posts) // 64 + 1])
+        return self._keep(self._trained(as_column(X), y, sources))
 
     def _train(
         self, network: Any, posts: list[list[int]], targets: Targets, held: np.ndarray, key: Any
@@ -193,13 +189,11 @@ class FineTuned(HasHistory, Transformer):
         plan = [
             training[batch]
             for _ in range(max(self.epochs + self.head_epochs, 1))
-            for batch in length_batches(lengths, self.batch_size, shuffler)
+            for batch in batches.length_batches(lengths, self.batch_size, shuffler)
         ]
         per_epoch = -(-len(training) // self.batch_size)
-        trainable = self._set_trainable(network, self.last_layers)
-        optimizer = torch.optim.AdamW(
-            trainable.values(), weight_decay=self.weight_decay, fused=True
-        )
+        weights = trainable(network)
+        optimizer = torch.optim.AdamW(weights.values(), weight_decay=self.weight_decay, fused=True)
 
         checkpoint = cache_folder() / "checkpoints" / f"{key}.pt"
         state: dict[str, Any] = {"step": 0, "losses": [], "history": [], "best": {}}
@@ -213,7 +207,7 @@ class FineTuned(HasHistory, Transformer):
             if watcher.should_stop:
                 break
             if self.head_epochs and step >= self.epochs * per_epoch:
-                self._set_trainable(network, 0)
+                self._train_only(network.base_model, 0)
             torch.manual_seed(self.random_state + step)  # so a resumed fit drops the same units
             warming, cooling = (step + 1) / (0.06 * len(plan)), (1 - step / len(plan)) / 0.94
             optimizer.param_groups[0]["lr"] = self.learning_rate * min(warming, cooling, 1)
@@ -224,11 +218,9 @@ class FineTuned(HasHistory, Transformer):
                 loss, truth = np.mean(state["losses"][-per_epoch:]), targets[held]
                 watcher.record(loss, truth.chances(logits), truth.codes, truth.weights)
                 if watcher.epochs_since_best == 0:
-                    state["best"] = {
-                        name: value.detach().clone() for name, value in trainable.items()
-                    }
+                    state["best"] = {name: now.detach().clone() for name, now in weights.items()}
             if key and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-                now = {"step": step + 1, "weights": trainable, "optimizer": optimizer.state_dict()}
+                now = {"step": step + 1, "weights": weights, "optimizer": optimizer.state_dict()}
                 with atomic(checkpoint) as scratch:
                     torch.save(state | now, scratch)
                 saved_at = time.monotonic()
@@ -240,7 +232,7 @@ class FineTuned(HasHistory, Transformer):
     def _step(self, optimizer: Any, posts: list[list[int]], targets: Targets) -> float:
         torch, network = hub.torch(), self._network.train()
         with self._autocast():
-            logits = network(**hub.padded(posts, network.config)).logits.float()
+            logits = network(**batches.padded(posts, network.config)).logits.float()
         truth, counted, offsets = (
             torch.tensor(values, device=logits.device)
             for values in (targets.codes, targets.weights.astype(np.float32), targets.offsets)

@@ -1,13 +1,14 @@
 """Polarity first, then the emotion within that polarity."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from sentlib.errors import InputError, choose
+from sentlib.errors import InputError, require_one_of
 from sentlib.models.base import ProbabilityClassifier
 from sentlib.text.column import Texts, as_column
 
@@ -17,6 +18,7 @@ _NEGATIVE = ["anger", "boredom", "hate", "empty", "sadness", "worry"]
 EMOTIONS = dict.fromkeys(_POSITIVE, "positive") | dict.fromkeys(_NEGATIVE, "negative")
 
 
+@dataclass(eq=False, repr=False)
 class TwoStage(ProbabilityClassifier):
     """`first` picks a group, and a `second` model for each group picks the label within it.
 
@@ -24,21 +26,14 @@ class TwoStage(ProbabilityClassifier):
     under "soft" the two stages' probabilities are multiplied.
     """
 
-    def __init__(
-        self,
-        first: Any,
-        second: Any,
-        groups: Mapping[Any, Any] | None = None,
-        routing: str = "hard",
-    ) -> None:
-        self.first = first
-        self.second = second
-        self.groups = groups
-        self.routing = routing
+    first: Any
+    second: Any
+    groups: Mapping[Any, Any] | None = None
+    routing: str = "hard"
 
     def fit(self, X: Texts, y: Any) -> Self:
         texts, groups = as_column(X).to_numpy(), self.groups or EMOTIONS
-        choose("routing", self.routing, dict.fromkeys(["hard", "soft"]))
+        require_one_of("routing", self.routing, ["hard", "soft"])
         codes = self._encode(y, len(texts))
         if missing := [label for label in self.classes_.tolist() if label not in groups]:
             raise InputError(

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sentlib.errors import choose
+from sentlib.errors import require_one_of
+from sentlib.files import user_path
 
 BUDGETS = ("smoke", "quick", "full")
 
@@ -17,7 +18,7 @@ class Budget:
     @classmethod
     def current(cls, name: str | None = None) -> "Budget":
         name = name or os.environ.get("SENTLIB_BUDGET") or "quick"
-        choose("budget", name, dict.fromkeys(BUDGETS))
+        require_one_of("budget", name, BUDGETS)
         return cls(name)
 
     def pick(self, **values: Any) -> Any:
@@ -27,7 +28,7 @@ class Budget:
         100
         """
         for name in values:
-            choose("budget", name, dict.fromkeys(BUDGETS))
+            require_one_of("budget", name, BUDGETS)
         order = [*BUDGETS[BUDGETS.index(self.name) :], *BUDGETS[::-1]]
         return next(values[name] for name in order if name in values)
 
@@ -40,4 +41,4 @@ def figures_root() -> Path:
     """SENTLIB_FIGURES, else figures/ beside the notebooks' folder."""
     here = Path.cwd()
     project = here.parent if here.name == "notebooks" else here
-    return Path(os.environ.get("SENTLIB_FIGURES") or project / "figures")
+    return user_path(os.environ.get("SENTLIB_FIGURES") or project / "figures")

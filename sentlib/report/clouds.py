@@ -15,6 +15,7 @@ from wordcloud import WordCloud
 
 from sentlib.data.labels import as_labels
 from sentlib.errors import InputError
+from sentlib.files import user_path
 from sentlib.report.style import FONTS, Plot, class_colour, styled
 from sentlib.text.column import Texts
 from sentlib.text.languages import stop_words
@@ -42,7 +43,7 @@ def word_counts(texts: Texts, lang: str | None = "en") -> pd.Series:
     {'rain': 2, 'wind': 1}
     """
     tokens = _content_words(texts, lang)
-    counts = np.bincount(tokens.ids, minlength=len(tokens.words))
+    counts = tokens.counts()
     return ranked(pd.Series(counts, index=tokens.words.to_list(), name="count"))
 
 
@@ -104,10 +105,8 @@ def _draw(axes: Any, weights: pd.Series, colour: str, font: str | None) -> None:
         # The outline is fitted to the box that wordcloud kept for the word.
         x0, _, x1, _ = ImageFont.truetype(measuring, size).getbbox(word)
         outline = TextPath((0, 0), word, size, face)
-        low, high = (
-            outline.vertices[outline.codes != outline.CLOSEPOLY].min(0),
-            outline.vertices.max(0),
-        )
+        low = outline.vertices[outline.codes != outline.CLOSEPOLY].min(0)
+        high = outline.vertices.max(0)
         scale = 0.94 * min(1, (x1 - x0) / (high[0] - low[0]))
         place = Affine2D().translate(-low[0], -high[1]).scale(scale, -scale).translate(left, top)
         shade = 0.6 + 0.4 * weight**0.5
@@ -122,6 +121,7 @@ def draw_clouds(
     """A titled cloud for each Series of weights by word."""
     if all(series.empty for series in weights.values()):
         raise InputError("There are no words to draw. Check the text, or pass lang=None.")
+    font = font and str(user_path(font))
     across = min(len(weights), 3)
     down, width = -(-len(weights) // across), {1: 7, 2: 5, 3: 3.8}[across]
     figure = Plot(figsize=(width * across, (0.7 * width + 0.4) * down))

@@ -8,17 +8,15 @@ from typing import Any
 import pandas as pd
 
 from sentlib.files import bundled, write_text
+from sentlib.report import tables
 from sentlib.report.budget import Budget, figures_root
 from sentlib.report.headlines import summary
 from sentlib.report.pages import render
-from sentlib.report.tables import readable
 
 
 def _exhibit(folder: Path, name: str, entry: dict[str, Any]) -> dict[str, Any]:
     files = {Path(file).suffix: folder / file for file in entry["files"]}
-    table = None
-    if ".csv" in files:
-        table = readable(pd.read_csv(files[".csv"], keep_default_na=False, na_values=[""]))
+    table = tables.readable(tables.load(files[".csv"])) if ".csv" in files else None
     return {**entry, "name": name, "picture": files.get(".png"), "table": table}
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from sentlib.evaluation.measures import TITLES
-from sentlib.report.tables import key_columns
+from sentlib.report.tables import key_columns, load
 
 
 class Headline(NamedTuple):
@@ -40,7 +40,7 @@ HEADLINES = {
 
 
 def _rows(path: Path, measure: str) -> pd.DataFrame:
-    table = pd.read_csv(path).query("measure == @measure")
+    table = load(path).query("measure == @measure")
     return table.set_index(table[key_columns(table)].astype(str).agg(", ".join, axis=1))
 
 
@@ -56,14 +56,13 @@ def summary(root: Path) -> pd.DataFrame:
         )
         rivals = pd.concat(others).query(line.posts).sort_values("score", kind="stable")
         paper, best = own.loc[line.method], rivals.iloc[-1]
+        printed = paper.published
         rows.append(
             {
                 "Study": study,
                 "Corpus": line.corpus,
                 "Measure": TITLES[line.measure],
-                "Published": "not in our copy"
-                if pd.isna(paper.published)
-                else f"{paper.published:.3f}",
+                "Published": "not in our copy" if pd.isna(printed) else f"{printed:.3f}",
                 "Ours, by its method": f"{paper.score:.3f}",
                 "Our best in the study": f"{best.score:.3f}, {best.get('model', best.name)}",
             }

@@ -1,6 +1,7 @@
 """Pictures of what a model has learnt: learning curves, maps of words, and weighted posts."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def learning_curves(histories: Mapping[str, Any]) -> Plot:
     """Loss by epoch for each named model's `history_`."""
     figure = Plot()
     axes = figure.subplots()
-    for colour, (name, history) in zip(COLOURS, histories.items(), strict=False):
+    for colour, (name, history) in zip(cycle(COLOURS), histories.items(), strict=False):
         epochs = pd.DataFrame(history).set_index("epoch")
         for side, line in [("training", ".--"), ("validation", "o-")]:
             if f"{side} loss" in epochs:

@@ -7,6 +7,8 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+_MARKUP = r"([|<*_]|(?<=\])\()"  # a table's edge, a tag, emphasis, a link
+
 
 def _data_url(png: bytes) -> str:
     return "data:image/png;base64," + base64.b64encode(png).decode()
@@ -14,7 +16,7 @@ def _data_url(png: bytes) -> str:
 
 def markdown_table(table: pd.DataFrame) -> str:
     rows = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
-    cells = [[re.sub(r"([|<*_])", r"\\\1", " ".join(str(c).split())) for c in row] for row in rows]
+    cells = [[re.sub(_MARKUP, r"\\\1", " ".join(str(c).split())) for c in row] for row in rows]
     return "\n".join(f"| {' | '.join(row)} |" for row in cells)
 
 

@@ -52,6 +52,14 @@ def _panels(table: pd.DataFrame, panel: str, height: float, **shared: Any) -> tu
     return figure, [(axes, rows) for axes, (_, rows) in zip(grid, groups, strict=False)]
 
 
+def _axis_and_hue(
+    table: pd.DataFrame, axis: str | None, hue: str | None, panel: str
+) -> tuple[str, str | None]:
+    keys = [key for key in key_columns(table) if key != panel]
+    axis = axis or keys[0]
+    return axis, hue or next((key for key in keys if key != axis), None)
+
+
 def _measure_title(rows: pd.DataFrame) -> str:
     return TITLES.get(rows["measure"].iloc[0], rows["measure"].iloc[0])
 
@@ -61,9 +69,7 @@ def lines(
     table: pd.DataFrame, x: str | None = None, hue: str | None = None, panel: str = "measure"
 ) -> Plot:
     """Scores against a numeric setting: by default the first key, with a line for the second."""
-    keys = [key for key in key_columns(table) if key != panel]
-    x = x or keys[0]
-    hue = hue or next((key for key in keys if key != x), None)
+    x, hue = _axis_and_hue(table, x, hue, panel)
     figure, panels = _panels(table, panel, 4.0, sharey=panel != "measure")
     for axes, rows in panels:
         for number, line in _series(rows, table, hue):
@@ -84,9 +90,7 @@ def dots(
     table: pd.DataFrame, y: str | None = None, hue: str | None = None, panel: str = "measure"
 ) -> Plot:
     """A row for each value of the first key, and in it a mark for each value of the second."""
-    keys = [key for key in key_columns(table) if key != panel]
-    y = y or keys[0]
-    hue = hue or next((key for key in keys if key != y), None)
+    y, hue = _axis_and_hue(table, y, hue, panel)
     names, marks = list(table[y].unique()), table[hue].nunique() if hue else 1
     height = max(2.2, 1 + len(names) * (0.17 + 0.11 * marks))
     figure, panels = _panels(table, panel, height, sharey=True, sharex=panel != "measure")

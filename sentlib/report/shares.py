@@ -49,13 +49,8 @@ def bars(table: pd.DataFrame) -> Plot:
     axes = figure.subplots()
     for number, (label, rows) in enumerate(table.groupby("label")):
         places = totals.index.get_indexer(rows["group"]) + 0.8 * (number + 0.5) / classes - 0.4
-        axes.barh(
-            places,
-            rows["share"],
-            0.8 / classes,
-            color=class_colour(label, number),
-            label=f" {label}",
-        )
+        colour = class_colour(label, number)
+        axes.barh(places, rows["share"], 0.8 / classes, color=colour, label=f" {label}")
         axes.hlines(places, rows["low"], rows["high"], color="black", lw=1)
     axes.set_yticks(range(len(totals)), [f"{str(g)[:40]} ({n:,})" for g, n in totals.items()])
     axes.set(xlabel="share of posts, with 95% interval", ylim=(len(totals) - 0.5, -0.5))

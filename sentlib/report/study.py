@@ -19,21 +19,20 @@ from sentlib import __version__, cache
 from sentlib.data.corpora import CORPORA, load_corpus
 from sentlib.data.reading import read
 from sentlib.data.sources import sources
-from sentlib.errors import InputError, require
+from sentlib.errors import InputError, choose, require
 from sentlib.evaluation.results import Comparison, Difference
-from sentlib.files import PACKAGE, atomic, bundled, write_text
+from sentlib.files import PACKAGE, atomic, bundled, user_path, write_text
 from sentlib.report import claims, style, tables
 from sentlib.report.budget import Budget
 
 
 def _commit() -> str | None:
     """The checkout's commit, marked if the library or its data differ from it."""
+    root = PACKAGE.parent
 
     def git(*arguments: str) -> str:
-        command = ["git", f"--git-dir={PACKAGE.parent / '.git'}", *arguments]
-        return subprocess.check_output(
-            command, cwd=PACKAGE.parent, stderr=subprocess.DEVNULL
-        ).decode()
+        command = ["git", f"--git-dir={root / '.git'}", *arguments]
+        return subprocess.check_output(command, cwd=root, stderr=subprocess.DEVNULL).decode()
 
     try:
         changed = git("status", "--porcelain", "sentlib", "data")
@@ -79,7 +78,7 @@ class Study:
             hashes = {source.file: source.sha256 for source in sources(CORPORA[name].files)}
         else:
             posts, title, standing = read(file), Path(file).name, "your own file"
-            hashes = {title: hashlib.sha256(Path(file).read_bytes()).hexdigest()}
+            hashes = {title: hashlib.sha256(user_path(file).read_bytes()).hexdigest()}
             self._committed = False
         self.provenance["corpora"][name] = {"title": title, "standing": standing, "sha256": hashes}
         return posts
@@ -99,41 +98,53 @@ class Study:
         title: str | None = None,
         note: str = "",
         show_table: bool = True,
+        corpora: Sequence[str] | None = None,
     ) -> None:
-        """Show and save a table, a figure or both. Scores get the published values beside them."""
+        """Show and save a table, a figure or both. Scores get the published values beside them.
+
+        A figure's caption names `corpora`, or else every corpus loaded so far.
+        """
         title = title or self._titles.get(name, name)
-        shown, files = require("IPython.display", "notebooks"), []
+        shown, stem = require("IPython.display", "notebooks"), self.folder / _file_name(name)
         table = result.table(measure, by) if isinstance(result, Comparison) else result
-        figure = result if isinstance(result, Figure) else None
+        figure, forms = result if isinstance(result, Figure) else None, []
         if isinstance(table, pd.DataFrame):
             if tables.is_comparison(table):
                 table = tables.beside_published(table, self.name, name)
-            files.append(f"{_file_name(name)}.csv")
-            write_text(
-                self.folder / files[-1], table.round(5).to_csv(index=False, lineterminator="\n")
-            )
-            if self._for_print:
-                files.append(f"{_file_name(name)}.tex")
-                write_text(self.folder / files[-1], tables.latex(table))
+            forms += self._save_table(table, stem)
             figure = plot(table) if plot else None
         if figure is not None:
-            self._caption(figure, title)
-            for form in ["png", "pdf"] if self._for_print else ["png"]:
-                files.append(f"{_file_name(name)}.{form}")
-                with atomic(self.folder / files[-1]) as scratch:
-                    scratch.write_bytes(style.picture(figure, form))
-            shown.display(shown.Image((self.folder / f"{name}.png").read_bytes(), alt=title))
+            self._caption(figure, title, corpora)
+            forms += self._save_figure(figure, stem)
+            shown.display(shown.Image(stem.with_suffix(".png").read_bytes(), alt=title))
         if isinstance(table, pd.DataFrame) and show_table:
             page = tables.readable(table).to_html(index=False)
             shown.display(shown.HTML(page if figure else f"<b>{html.escape(title)}</b>{page}"))
         if note:
             print(note)
+        files = [f"{name}.{form}" for form in forms]
         self.provenance["exhibits"][name] = {"title": title, "note": note, "files": files}
         self._save(complete=False)
 
-    def _caption(self, figure: Figure, title: str) -> None:
-        corpora = "; ".join(corpus["title"] for corpus in self.provenance["corpora"].values())
-        caption = f"Corpus: {corpora or 'none'}. Budget: {self.budget.name}."
+    def _save_table(self, table: pd.DataFrame, stem: Path) -> list[str]:
+        tables.save(table, stem.with_suffix(".csv"))
+        if not self._for_print:
+            return ["csv"]
+        write_text(stem.with_suffix(".tex"), tables.latex(table))
+        return ["csv", "tex"]
+
+    def _save_figure(self, figure: Figure, stem: Path) -> list[str]:
+        forms = ["png", "pdf"] if self._for_print else ["png"]
+        for form in forms:
+            with atomic(stem.with_suffix(f".{form}")) as scratch:
+                scratch.write_bytes(style.picture(figure, form))
+        return forms
+
+    def _caption(self, figure: Figure, title: str, corpora: Sequence[str] | None) -> None:
+        loaded = self.provenance["corpora"]
+        names = loaded if corpora is None else corpora
+        used = "; ".join(choose("loaded corpus", name, loaded)["title"] for name in names)
+        caption = f"Corpus: {used or 'none'}. Budget: {self.budget.name}."
         figure.suptitle(textwrap.fill(title, int(10 * figure.get_figwidth())), fontsize=12)
         figure.text(0, -0.01, caption, va="top", fontsize=8, color=style.GREY)
         if figure.canvas.manager:  # made by pyplot, which would show it a second time
@@ -145,13 +156,10 @@ class Study:
         `untested` gives the reason why this run cannot speak to the claim, whatever it shows.
         """
         verdict = claims.OPEN if untested else claims.verdict(differences)
-        self.provenance["claims"][text] = {
-            "verdict": verdict if self.budget.name == "full" else "needs a full run",
-            "evidence": " ".join(filter(None, [untested, claims.evidence(differences)])),
-        }
-        print(
-            "{text}\n  {verdict}. {evidence}".format(text=text, **self.provenance["claims"][text])
-        )
+        verdict = verdict if self.budget.name == "full" else "needs a full run"
+        evidence = " ".join(filter(None, [untested, claims.evidence(differences)]))
+        self.provenance["claims"][text] = {"verdict": verdict, "evidence": evidence}
+        print(f"{text}\n  {verdict}. {evidence}")
         self._save(complete=False)
 
     def finish(self) -> None:

@@ -1,38 +1,25 @@
 """A report on a user's posts: one page, whose pieces also show in a notebook."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from sentlib.data import columns
-from sentlib.data.values import time_zone
+from sentlib.data.dates import time_zone
+from sentlib.data.labels import can_be_counted
 from sentlib.errors import InputError, unknown
 from sentlib.files import write_text
-from sentlib.models.predicting import fitted_model, predict, word_effects
-from sentlib.models.screening import NO_TEXT, has_text
-from sentlib.report import clouds, pages, shares
-from sentlib.report.style import picture
+from sentlib.models.predicting import fitted_model, predict
+from sentlib.models.screening import NO_TEXT
+from sentlib.report import clouds, pages, pieces
+from sentlib.report.pieces import Piece
 from sentlib.text import patterns
 from sentlib.text.column import as_column
-from sentlib.text.repeats import repeat_groups
 from sentlib.text.tokens import index_tokens
 
-MOST_CLASSES, MOST_GROUPS, EXAMPLES = 20, 15, 3
-
-
-@dataclass
-class Piece:
-    title: str
-    note: str = ""
-    picture: bytes | None = field(default=None, repr=False)
-    table: pd.DataFrame | None = None
-    examples: list[dict[str, Any]] = field(default_factory=list)
-
-    def _repr_html_(self) -> str:
-        return pages.render("piece.html", piece=self)
+MOST_CLASSES = 20
 
 
 @dataclass
@@ -53,56 +40,7 @@ class Report:
 
     def save(self, path: str | Path) -> None:
         """One HTML file that needs no other, and holds no script."""
-        write_text(Path(path), pages.render("report.html", **vars(self)))
-
-
-def _percentages(table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(
-        **{name: table[name].map("{:.1%}".format) for name in ("share", "low", "high")}
-    )
-
-
-def _top_tokens(tokens: Any, labels: pd.Series, pattern: str, name: str) -> Piece | None:
-    chosen = tokens.keep(tokens.matches(pattern))
-    if not len(chosen.ids):
-        return None
-    uses = pd.DataFrame({"id": chosen.ids, "row": chosen.rows()}).drop_duplicates()
-    uses = uses[uses["id"].isin(uses["id"].value_counts().index[:10])]
-    table = pd.crosstab(tokens.words.to_numpy()[uses["id"]], labels.to_numpy()[uses["row"]])
-    table = table.assign(**{"all posts": table.sum(axis=1)}).sort_values(
-        "all posts", ascending=False
-    )
-    table = table.rename_axis(index=name, columns=None).reset_index()
-    return Piece(f"Top {name}", "The number of posts that use each one.", table=table)
-
-
-def _examples(posts: pd.DataFrame, model: Any, distinctive: pd.DataFrame) -> Piece:
-    examples = []
-    for label, own in posts.groupby("label"):
-        own = (
-            own.nlargest(50, "confidence")
-            if "confidence" in own
-            else own.sample(min(50, len(own)), random_state=0)
-        )
-        for text in own["text"].iloc[
-            np.unique(repeat_groups(own["text"]), return_index=True)[1][:EXAMPLES]
-        ]:
-            if model is None:
-                weights = distinctive[label]
-                effects = [
-                    (word, weights.get(word, 0)) for word in index_tokens(text).lists()[0][:80]
-                ]
-            else:
-                effects = word_effects(text, model, label)
-            strongest = sorted(dict(effects).items(), key=lambda effect: -effect[1])[:4]
-            words = [word for word, effect in strongest if effect > strongest[0][1] / 4 > 0]
-            examples.append({"label": label, "text": text[:600], "words": words})
-    note = (
-        "Posts of each class, with those of their words that are most typical of it."
-        if model is None
-        else "The model's surest posts, with the words whose removal would weaken its answer most."
-    )
-    return Piece("Example posts", note, examples=examples)
+        write_text(path, pages.render("report.html", **vars(self)))
 
 
 def _predicted(posts: pd.DataFrame, model: Any, lang: str | None, notes: list[str]) -> pd.DataFrame:
@@ -132,7 +70,7 @@ def _usable(posts: pd.DataFrame, retweets: bool, notes: list[str]) -> pd.DataFra
         is_retweet |= posts["is_retweet"].astype(str).str.lower().isin(["true", "1"])
     notes.append(f"{is_retweet.sum():,} retweets are {'included' if retweets else 'left out'}.")
     posts = posts if retweets else posts[~is_retweet]
-    usable = has_text(as_column(posts["text"])) & posts["label"].notna()
+    usable = can_be_counted(posts)
     notes.append(
         f"{usable.sum():,} posts are counted; {(~usable).sum():,} have no text or no label."
     )
@@ -165,45 +103,15 @@ def make_report(
         model = fitted_model(model)
         labelled = _predicted(posts, model, lang, notes)
     posts, lang = _usable(labelled, retweets, notes), lang or "en"
-    labels, pieces = posts["label"], dict[str, Piece | None]()
-
-    overall = shares.shares(labels, pd.Series("all posts", posts.index))
-    note = (
-        "The 95% intervals cover the luck of sampling these posts. They leave out the model's own "
-        "error, or the labellers', which is often larger."
-    )
-    pieces["shares"] = Piece(
-        "Class shares",
-        note,
-        picture(shares.bars(overall)),
-        _percentages(overall).drop(columns="group"),
-    )
-    if "created_at" in posts and posts["created_at"].notna().any():
-        times = pd.to_datetime(posts["created_at"], utc=True).dropna().dt.tz_convert(zone)
-        starts, period = shares.periods(times)
-        drawn = picture(shares.timeline(shares.shares(labels, starts), period, timezone))
-        note = f"By {period}, time zone {timezone}. {len(posts) - len(times):,} posts have no date."
-        pieces["timeline"] = Piece("Over time", note, drawn)
-    if groups is not None:
-        groups = groups[posts.index].astype(str).str.strip().replace("", None).fillna("(blank)")
-        largest = groups.where(
-            groups.isin(groups.value_counts().index[:MOST_GROUPS]), "(all others)"
-        )
-        table = shares.shares(labels, largest)
-        pieces["groups"] = Piece(f"By {by}", "", picture(shares.bars(table)), _percentages(table))
-
+    labels, tokens = posts["label"], index_tokens(posts["text"])
     distinctive = clouds.distinctive_words(posts["text"], labels, lang)
-    weights = {label: clouds.ranked(distinctive[label]) for label in distinctive}
-    note = "Size shows how much more a class uses a word than the others do."
-    if not any(map(len, weights.values())):
-        weights, note = (
-            {"all posts": clouds.word_counts(posts["text"], lang)},
-            "Size shows frequency.",
-        )
-    if any(map(len, weights.values())):
-        pieces["clouds"] = Piece("Words", note, picture(clouds.draw_clouds(weights, max_words=50)))
-    tokens = index_tokens(posts["text"])
-    pieces["hashtags"] = _top_tokens(tokens, labels, patterns.whole(patterns.HASHTAG), "hashtags")
-    pieces["emoji"] = _top_tokens(tokens, labels, patterns.whole(patterns.EMOJI), "emoji")
-    pieces["examples"] = _examples(posts, model, distinctive)
-    return Report(title, notes, {name: piece for name, piece in pieces.items() if piece})
+    found = {
+        "shares": pieces.overall(labels),
+        "timeline": pieces.over_time(posts, zone),
+        "groups": None if groups is None else pieces.by_group(labels, groups[posts.index], by),
+        "clouds": pieces.words(posts["text"], distinctive, lang),
+        "hashtags": pieces.top_tokens(tokens, labels, patterns.HASHTAG, "hashtags"),
+        "emoji": pieces.top_tokens(tokens, labels, patterns.EMOJI, "emoji"),
+        "examples": pieces.examples(posts, model, distinctive),
+    }
+    return Report(title, notes, {name: piece for name, piece in found.items() if piece})

@@ -1,10 +1,14 @@
 """Tables of scores: a row for each model and measure, and a compact form for reading."""
 
+import io
 import re
+from pathlib import Path
 
 import pandas as pd
+import polars as pl
 
-from sentlib.files import bundled
+from sentlib.data.writing import escape_formulas, unescape_formulas
+from sentlib.files import bundled, write_text
 
 SCORE_COLUMNS = ("measure", "score", "low", "high", "baseline", "published")
 
@@ -16,6 +20,19 @@ def is_comparison(table: pd.DataFrame) -> bool:
 def key_columns(table: pd.DataFrame) -> list[str]:
     """The columns that say which model a row is about: those before `measure`."""
     return list(table.columns[: list(table.columns).index("measure")])
+
+
+def save(table: pd.DataFrame, path: Path) -> None:
+    """As CSV in which no word of a post can run as a formula."""
+    plain = table.round(5).to_csv(index=False).encode()
+    cells = escape_formulas(pl.read_csv(plain, has_header=False, infer_schema=False))
+    write_text(path, cells.write_csv(include_header=False))
+
+
+def load(path: Path) -> pd.DataFrame:
+    cells = unescape_formulas(pl.read_csv(path.read_bytes(), has_header=False, infer_schema=False))
+    plain = io.StringIO(cells.write_csv(include_header=False))
+    return pd.read_csv(plain, keep_default_na=False, na_values=[""])
 
 
 def published(study: str, exhibit: str) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from sentlib.errors import InputError, choose
+from sentlib.errors import InputError, choose, require_one_of
 from sentlib.text import emoji, hashtags, patterns, spelling, stemming
 from sentlib.text.column import Texts, as_column, like
 from sentlib.text.languages import NEGATORS, language_code, stop_words
@@ -42,8 +42,7 @@ def _replace(pattern: str, replacement: str = " ") -> Step:
 def _respell(posts: pl.Series, pattern: str, change: Callable[[str], str]) -> pl.Series:
     """Change each token that matches. Tokens come back with spaces between them."""
     tokens = segment(posts)
-    matching = tokens.words.str.contains(pattern)
-    return tokens.respelt(spelling.rewrite(tokens.words, matching, spelling.each(change))).joined()
+    return tokens.respelt(spelling.rewrite(tokens.words, pattern, spelling.each(change))).joined()
 
 
 def _drop_tokens(pattern: str) -> Step:
@@ -129,7 +128,7 @@ class Recipe:
     def switched(self, lang: str | None = None, **switches: bool) -> "Recipe":
         """This recipe with some steps turned on or off."""
         for name in switches:
-            choose("cleaning step", name, STEPS)
+            require_one_of("cleaning step", name, STEPS)
         steps = tuple(name for name in STEPS if switches.get(name, name in self.steps))
         return Recipe(steps, language_code(lang or self.lang))
 

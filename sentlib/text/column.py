@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Mapping, Set
 from typing import Any, TypeAlias
 
+import numpy as np
 import polars as pl
 
 from sentlib.errors import InputError
@@ -49,6 +50,10 @@ def _as_text(value: Any) -> str:
     if isinstance(value, numbers.Number):
         return str(value) if value == value else ""
     raise InputError(f"Each post must be a string, but one is a {type(value).__name__}.")
+
+
+def has_text(posts: pl.Series) -> np.ndarray:
+    return posts.str.contains(r"[^\s\p{Cf}\p{Cc}]").to_numpy()
 
 
 def like(texts: Texts, values: list[Any]) -> Any:

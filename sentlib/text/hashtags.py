@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Mapping
 
-import numpy as np
 import polars as pl
 
 from sentlib.text.tokens import index_tokens
@@ -15,7 +14,7 @@ _LONGEST_WORD = 24
 def word_costs(column: pl.Series) -> dict[str, float]:
     """Each word's negative log probability in these posts."""
     tokens = index_tokens(column)
-    counts = np.bincount(tokens.ids, minlength=len(tokens.words)).tolist()
+    counts = tokens.counts().tolist()
     return {
         word: math.log(len(tokens.ids) / count)
         for word, count in zip(tokens.words, counts, strict=True)

@@ -7,6 +7,7 @@ import polars as pl
 import pycld2
 
 from sentlib.text import patterns
+from sentlib.text.tokens import Tokens
 
 LEAST_WORDS = 5
 SAMPLE = 400
@@ -14,8 +15,6 @@ SAMPLE = 400
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _WORD = rf"{_UNSPACED}{{1,2}}|[[\p{{L}}\p{{M}}'’]--{_UNSPACED}]+"
 _NOT_PROSE = rf"{patterns.URL}|[@#&]\S+|\p{{C}}"
-# CLD2 often takes English slang for Scots. X_ names a script with no language.
-_NOT_FOREIGN = ("ENGLISH", "SCOTS", "Unknown", "X_")
 
 
 def prose(posts: pl.Series) -> pl.Series:
@@ -35,21 +34,31 @@ def sample(batches: Iterable[pl.Series]) -> pl.Series:
     return kept.filter(kept.str.count_matches(_WORD) >= LEAST_WORDS)
 
 
-def foreign_languages(posts: pl.Series) -> pl.Series:
+def _foreign_language(post: str) -> str | None:
+    doubt = {"hintLanguage": "en"} if len(post.split()) < 8 else {}
+    reliable, _, ((name, *_), *_) = pycld2.detect(post, isPlainText=True, **doubt)
+    # X_ names a script with no language.
+    sure = reliable and not name.startswith(("ENGLISH", "SCOTS", "Unknown", "X_"))
+    return name.replace("ChineseT", "Chinese").title() if sure else None
+
+
+def foreign_languages(posts: pl.Series, english: pl.Series) -> pl.Series:
     """The name of each post's language if it is confidently not English, else null.
 
-    >>> foreign_languages(pl.Series(["de trein was weer veel te laat", "so late again"])).to_list()
+    CLD2 is rash on a few words, so English gets the benefit of the doubt in three ways: a hint on
+    short posts; Scots, which is how it sees slang; and posts made almost wholly of `english` words.
+
+    >>> posts = pl.Series(["de trein was weer veel te laat", "so late again"])
+    >>> foreign_languages(posts, pl.Series(["was", "late"])).to_list()
     ['Dutch', None]
     """
-    names = []
-    for post in posts.str.head(1000).to_list():
-        # On a few words, English gets the benefit of the doubt.
-        doubt = {"hintLanguage": "en"} if len(post.split()) < 8 else {}
-        reliable, _, found = pycld2.detect(post, isPlainText=True, **doubt)
-        name = found[0][0]
-        sure = reliable and not name.startswith(_NOT_FOREIGN)
-        names.append(name.replace("ChineseT", "Chinese").title() if sure else None)
-    return pl.Series(names, dtype=pl.String)
+    names = pl.Series(map(_foreign_language, posts.str.head(1000).to_list()), dtype=pl.String)
+    if len(suspects := names.is_not_null().arg_true()):
+        tokens = Tokens.of(posts.gather(suspects).str.to_lowercase().str.extract_all(r"\p{L}+"))
+        known = tokens.words.is_in(english.implode()).to_numpy()[tokens.ids]
+        counts = tokens.totals(known & tokens.matches("^[a-z]+$"))
+        names = names.scatter(suspects.filter(counts >= 0.85 * tokens.lengths()), None)
+    return names
 
 
 def likeliest_languages(posts: pl.Series) -> np.ndarray:

@@ -12,10 +12,10 @@ _PLAIN = {"‘": "'", "’": "'", "ʼ": "'", "“": '"', "”": '"', "…": "...
 
 
 def rewrite(
-    column: pl.Series, where: pl.Series, change: Callable[[pl.Series], pl.Series]
+    column: pl.Series, where: pl.Series | str, change: Callable[[pl.Series], pl.Series]
 ) -> pl.Series:
-    """Apply a slow change only to the few rows that need it."""
-    rows = where.arg_true()
+    """Apply a slow change only to the few rows that need it: those flagged, or that match."""
+    rows = (column.str.contains(where) if isinstance(where, str) else where).arg_true()
     return column.clone().scatter(rows, change(column.gather(rows))) if len(rows) else column
 
 
@@ -35,9 +35,7 @@ def unescape(column: pl.Series) -> pl.Series:
         decoded = html.unescape(found[0])
         return decoded if len(decoded) <= 2 else found[0]
 
-    return rewrite(
-        column, column.str.contains(_ENTITY), each(lambda text: entity.sub(decode, text))
-    )
+    return rewrite(column, _ENTITY, each(lambda text: entity.sub(decode, text)))
 
 
 def normalize(column: pl.Series) -> pl.Series:

@@ -55,7 +55,18 @@ class Tokens:
 
     def rows(self) -> np.ndarray:
         """The post that each token is in."""
-        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.offsets))
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths())
+
+    def counts(self) -> np.ndarray:
+        """How often each of `words` occurs."""
+        return np.bincount(self.ids, minlength=len(self.words))
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """For each post, the sum of its tokens' values."""
+        return np.bincount(self.rows(), values, len(self))
+
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
 
     def matches(self, pattern: str) -> np.ndarray:
         """For each token, whether it matches."""
@@ -122,7 +133,7 @@ def segment(column: pl.Series, tidy: bool = False) -> Tokens:
     )
     distinct = spelling.rewrite(
         distinct,
-        distinct.str.contains(patterns.GLUED_URL),
+        patterns.GLUED_URL,
         lambda rows: rows.str.replace_all(patterns.GLUED_URL, "${1} ${2}"),
     )
     found = Tokens.of(distinct.str.extract_all(patterns.TOKEN))
@@ -133,12 +144,12 @@ def _fold_symbols(words: pl.Series) -> pl.Series:
     """Decorative letters become plain, and each emoji takes its fully qualified form."""
     words = spelling.rewrite(
         words,
-        words.str.contains(r"^#?[\p{L}--\p{Emoji}]"),
+        r"^#?[\p{L}--\p{Emoji}]",
         lambda rows: rows.str.normalize("NFKC").str.replace_all(" ", "", literal=True),
     )
     return spelling.rewrite(
         words,
-        words.str.contains(f"^(?:{patterns.EMOJI})"),
+        f"^(?:{patterns.EMOJI})",
         lambda rows: (
             rows.str.replace_all(r"[\x{FE0E}\x{FE0F}]", "")
             .str.replace_all(r"([\p{Emoji}--\p{Emoji_Presentation}])", "${1}\ufe0f")
@@ -192,7 +203,7 @@ def index_tokens(texts: Texts, lowercase: bool = True) -> Tokens:
     firsts = np.cumsum([0, *(len(block.words) for block in blocks)])
     words = pl.concat([block.words for block in blocks])
     ids = np.concatenate([block.ids + first for block, first in zip(blocks, firsts, strict=False)])
-    offsets = np.concatenate([[0], *(np.diff(block.offsets) for block in blocks)]).cumsum()
+    offsets = np.concatenate([[0], *(block.lengths() for block in blocks)]).cumsum()
     return Tokens(words, ids, offsets).respelt(words)
 
 

@@ -59,7 +59,8 @@ def download(studies: bool, encoders: bool, mirror: Path | None) -> int:
         revision = hub.revision_of(model, PINS.get(model))
         for name in hub.FILES:
             files[Path(hub.MIRRORED, model, str(revision), name)] = hub.file(model, revision, name)
-    for place, path in files.items() if mirror else ():
-        with atomic(Path(str(mirror), place)) as scratch:
-            shutil.copyfile(path, scratch)
+    if mirror:
+        for place, path in files.items():
+            with atomic(mirror / place) as scratch:
+                shutil.copyfile(path, scratch)
     return sum(path.stat().st_size for path in files.values())

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sentlib.errors import SentlibError, require, unknown
-from sentlib.files import PACKAGE, bundled, write_text
+from sentlib.files import PACKAGE, bundled, user_path, write_text
 
 PATTERN = "[0-9][0-9]-*.ipynb"
 REAL_POSTS = "real-posts"  # the tag of a cell whose output may not be published
@@ -54,8 +54,8 @@ def course() -> list[Notebook]:
 
 def find(name: str) -> Notebook:
     """A notebook by its path, its name or its number."""
-    if name.endswith(".ipynb") and Path(name).is_file():
-        return Notebook(Path(name).resolve())
+    if name.endswith(".ipynb") and user_path(name).is_file():
+        return Notebook(user_path(name).resolve())
     wanted = name.lower().removesuffix(".ipynb").zfill(2)
     for notebook in course():
         if wanted in (notebook.name, notebook.path.stem, notebook.path.stem[:2]):

@@ -3,22 +3,23 @@
 import functools
 import tempfile
 import warnings
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from sentlib.cache import progress, run_in_order
 from sentlib.cluster import Shared, connect
 from sentlib.data import columns
 from sentlib.data.opening import open_table
-from sentlib.data.reading import checked_batches
+from sentlib.data.reading import checked_batches, text_of
 from sentlib.data.table import BATCH_ROWS, Options, Table
 from sentlib.data.writing import require_format, require_other_file, write_table
-from sentlib.features.hub import PostsCut
+from sentlib.features.batches import PostsCut
+from sentlib.jobs import run_in_order
+from sentlib.messages import progress
 from sentlib.models.predicting import fitted_model, predictions
 from sentlib.models.screening import Screen
 from sentlib.text.column import as_column
@@ -31,6 +32,16 @@ class Tally:
     labels: Counter[Any] = field(default_factory=Counter)
     unlabelled: Counter[str] = field(default_factory=Counter)  # by reason
     cut: int = 0
+
+    def add(self, found: pl.DataFrame, unlabelled: Counter[str], said: list[Any]) -> pl.DataFrame:
+        self.labels.update(dict(found["sentiment"].drop_nulls().value_counts().rows()))
+        self.unlabelled.update(unlabelled)
+        for message in said:
+            if isinstance(message, PostsCut):
+                self.cut += message.args[0]
+            else:
+                warnings.warn(message, stacklevel=1)
+        return found
 
 
 def _score(posts: pl.Series, model: Shared, screen: Screen) -> tuple[Any, Any, list[Any]]:
@@ -55,6 +66,21 @@ def _new_names(names: list[str], added: pl.Schema) -> dict[str, str]:
     }
 
 
+def _set_aside(table: Table, text: str, size: int, folder: str) -> list[Path]:
+    files: list[Path] = []
+    for batch in checked_batches(table, text):
+        for chunk in batch.iter_slices(size):
+            files.append(Path(folder, str(len(files))))
+            chunk.write_ipc(files[-1])
+    return files
+
+
+def _chunks(files: list[Path], only: list[str] | None = None) -> Iterator[pl.DataFrame]:
+    for path in files:
+        with path.open("rb") as file:  # a mapped file could not be deleted on Windows
+            yield pl.read_ipc(file, columns=only, memory_map=False)
+
+
 def predict_file(
     source: str,
     output: Path | None,
@@ -71,39 +97,23 @@ def predict_file(
         connect(scheduler)
     model, tally = fitted_model(model), Tally()
     with open_table(source, options) as table, tempfile.TemporaryDirectory() as folder:
-        text = str(columns.find("text", table, options, required=True))
-        size, files = _SLOW_CHUNK if _is_slow(model) else BATCH_ROWS, list[Path]()
+        text = columns.require("text", table, options)
+        files = _set_aside(table, text, _SLOW_CHUNK if _is_slow(model) else BATCH_ROWS, folder)
 
-        def set_aside() -> Iterator[pl.Series]:
-            for batch, texts in checked_batches(table, text):
-                for chunk in batch.iter_slices(size):
-                    files.append(Path(folder, str(len(files))))
-                    chunk.write_ipc(files[-1])
-                yield texts
+        def texts() -> Iterator[pl.Series]:
+            return (text_of(chunk, text) for chunk in _chunks(files, [text]))
 
-        screen = Screen.of(model, (reading := set_aside()), lang)
-        deque(reading, maxlen=0)  # a model that reads every language asks for no sample
+        screen, shared = Screen.of(model, texts(), lang), Shared(model)
         added = predictions(as_column([]), model, Screen())[0].schema
-        renamed, shared = _new_names(list(table.schema), added), Shared(model)
-
-        def chunks() -> Iterator[pl.DataFrame]:
-            return (pl.read_ipc(file.read_bytes()) for file in files)
+        jobs = (functools.partial(_score, posts, shared, screen) for posts in texts())
+        table = replace(table, batches=_chunks(files)).renamed(_new_names([*table.schema], added))
 
         def scored() -> Iterator[pl.DataFrame]:
-            texts = (as_column(chunk[text].cast(pl.String)) for chunk in chunks())
-            jobs = (functools.partial(_score, posts, shared, screen) for posts in texts)
             results = progress(run_in_order(jobs, scheduler), "Scoring", len(files))
-            for chunk, (found, unlabelled, said) in zip(chunks(), results, strict=True):
-                tally.labels.update(dict(found["sentiment"].drop_nulls().value_counts().rows()))
-                tally.unlabelled.update(unlabelled)
-                for message in said:
-                    if isinstance(message, PostsCut):
-                        tally.cut += message.args[0]
-                    else:
-                        warnings.warn(message, stacklevel=1)
-                yield chunk.rename(renamed).hstack(found)
+            for chunk, result in zip(table.batches, results, strict=True):
+                yield chunk.hstack(tally.add(*result))
 
-        schema = pl.Schema({renamed.get(n, n): dtype for n, dtype in table.schema.items()} | added)
-        nested = {renamed.get(name, name) for name in table.nested}
-        write_table(Table(table.name, schema, scored(), nested), output)
+        write_table(
+            replace(table, schema=pl.Schema(table.schema | added), batches=scored()), output
+        )
     return tally

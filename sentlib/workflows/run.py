@@ -1,6 +1,5 @@
 """`sentlib run`: choose the notebooks, execute them and write the gallery."""
 
-import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,14 +7,11 @@ from pathlib import Path
 from sentlib import cluster
 from sentlib.data.corpora import corpus_files
 from sentlib.errors import UnavailableError
+from sentlib.messages import say
 from sentlib.report.budget import Budget, figures_root
 from sentlib.report.gallery import write_gallery
 from sentlib.workflows import notebooks
 from sentlib.workflows.notebooks import Notebook
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 def _fetch_corpora(chosen: Sequence[Notebook]) -> None:
@@ -29,7 +25,8 @@ def _studies_or_lessons() -> list[Notebook]:
     try:
         _fetch_corpora(studies)
     except UnavailableError as error:
-        _say(f"The studies cannot run. {error}\nRunning the lessons on the starter corpus instead.")
+        say(f"The studies cannot run. {error}")
+        say("Running the lessons on the starter corpus instead.")
         corpus_files("starter")
         return [notebook for notebook in course if not notebook.is_study and not notebook.corpora]
     return studies
@@ -55,16 +52,16 @@ def run(
         settings[cluster.ADDRESS_VARIABLE] = scheduler
     started = time.time() - 1  # file times can lag the clock
     for notebook in chosen or _studies_or_lessons():
-        _say(f"Running {notebook.path.name} at the {budget.name} budget")
+        say(f"Running {notebook.path.name} at the {budget.name} budget")
         before, clock = notebook.path.read_bytes(), time.monotonic()
         executed = notebooks.execute(notebook, settings)
         in_place = save or (budget.name == "full" and notebook.is_study)
         in_place &= not notebook.is_installed
         if in_place and notebook.path.read_bytes() != before:
-            _say(f"{notebook.path.name} was edited during the run, so it is left as it is.")
+            say(f"{notebook.path.name} was edited during the run, so it is left as it is.")
             in_place = False
         notebooks.save(
             executed, notebook.path if in_place else budget.folder() / notebook.path.name
         )
-        _say(f"Finished {notebook.path.name} in {time.monotonic() - clock:.0f} s")
+        say(f"Finished {notebook.path.name} in {time.monotonic() - clock:.0f} s")
     return write_gallery(budget, since=started)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from sentlib.data.labels import require_class_size, training_labels
+from sentlib.data.labels import can_be_counted, require_class_size, training_labels
 from sentlib.data.reading import read_posts
 from sentlib.data.splits import split_posts
 from sentlib.data.table import Options
@@ -16,15 +16,13 @@ from sentlib.errors import InputError
 from sentlib.evaluation.grid import compare
 from sentlib.evaluation.results import evaluate
 from sentlib.models.predicting import fitted_model
-from sentlib.models.screening import has_text
 from sentlib.models.storage import save
-from sentlib.text.column import as_column
 from sentlib.text.repeats import repeat_groups
 
 
 def _labelled(source: str, options: Options) -> pd.DataFrame:
     posts = read_posts(source, options, ["label"], required=["label"])
-    usable = has_text(as_column(posts["text"])) & posts["label"].notna()
+    usable = can_be_counted(posts)
     if not usable.all():
         warnings.warn(
             f"{(~usable).sum()} rows have no text or no label, and are left out.", stacklevel=2

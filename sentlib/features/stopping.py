@@ -1,12 +1,13 @@
-"""Early stopping and batching, shared by the Keras and transformer models."""
+"""Early stopping, for every network."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sentlib.errors import choose
+from sentlib.errors import require_one_of
 
 
 class HasHistory:
@@ -26,19 +27,24 @@ class Watcher:
     history: list[dict[str, float]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        choose("monitor", self.monitor, dict.fromkeys(["loss", "accuracy"]))
+        require_one_of("monitor", self.monitor, ["loss", "accuracy"])
 
     def record(
         self, loss: float, chances: np.ndarray, codes: np.ndarray, weights: np.ndarray
     ) -> None:
         """Validation scores weigh each post as the training loss does."""
-        epoch = {"epoch": len(self.history) + 1, "training loss": float(loss)}
+        scores = {"training loss": loss}
         if len(codes):
             surprise = -np.log(np.maximum(chances[np.arange(len(codes)), codes], 1e-9))
             right = chances.argmax(axis=1) == codes
-            epoch["validation loss"] = float(np.average(surprise, weights=weights))
-            epoch["validation accuracy"] = float(np.average(right, weights=weights))
-        self.history.append(epoch)
+            scores["validation loss"] = np.average(surprise, weights=weights)
+            scores["validation accuracy"] = np.average(right, weights=weights)
+        self.end_epoch(scores)
+
+    def end_epoch(self, scores: Mapping[str, float]) -> None:
+        """Without a validation score, the latest epoch is the best."""
+        plain = {name: float(score) for name, score in scores.items()}
+        self.history.append({"epoch": len(self.history) + 1} | plain)
 
     @property
     def epochs_since_best(self) -> int:
@@ -51,10 +57,3 @@ class Watcher:
     @property
     def should_stop(self) -> bool:
         return bool(self.history) and self.epochs_since_best >= max(self.patience, 1)
-
-
-def length_batches(lengths: np.ndarray, size: int, random: np.random.Generator) -> list[np.ndarray]:
-    """Batches of posts of like length, in random order, and different in every epoch."""
-    order = np.lexsort((random.random(len(lengths)), lengths))
-    batches = np.split(order, range(size, len(order), size))
-    return [batches[number] for number in random.permutation(len(batches))]
