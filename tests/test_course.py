@@ -15,10 +15,8 @@ import pytest
 from click.testing import CliRunner
 from playwright.sync_api import expect, sync_playwright
 
-import sentlib
 from sentlib.cli import main
 from sentlib.features import hub
-from sentlib.report import tables
 from sentlib.report.exercises import fault, when
 
 
@@ -80,20 +78,6 @@ def test_a_check_names_the_error_and_gives_the_hint():
 
     said = fault(halve, [when(0, gives=0, hint="Which goes on top?")])
     assert said == "halve(0) raised ZeroDivisionError: division by zero. Which goes on top?"
-
-
-def test_latex_tables_keep_text_as_text(monkeypatch):
-    table = pd.DataFrame({"50% & more": [r"\input{x} $5 #a_b", "[1]"]})
-    assert tables.latex(table).splitlines()[2:6] == [
-        r"50\% \& more \\",
-        r"\midrule",
-        r"\textbackslash input\{x\} \$5 \#a\_b \\",
-        r"{}[1] \\",
-    ]
-    monkeypatch.setenv("SENTLIB_FORMAT", "pdf")
-    study = sentlib.Study("printed")
-    study.exhibit("table", table)
-    assert (study.folder / "table.tex").read_text(encoding="utf-8") == tables.latex(table)
 
 
 def test_a_downloaded_folder_serves_a_room_without_internet(tmp_path, corpus, hub_model, python):

@@ -22,7 +22,7 @@ from sentlib.data.sources import sources
 from sentlib.errors import InputError, choose, require
 from sentlib.evaluation.results import Comparison, Difference
 from sentlib.files import PACKAGE, atomic, bundled, user_path, write_text
-from sentlib.report import claims, style, tables
+from sentlib.report import claims, latex, style, tables
 from sentlib.report.budget import Budget
 
 
@@ -130,7 +130,7 @@ class Study:
         tables.save(table, stem.with_suffix(".csv"))
         if not self._for_print:
             return ["csv"]
-        write_text(stem.with_suffix(".tex"), tables.latex(table))
+        write_text(stem.with_suffix(".tex"), latex.source(table))
         return ["csv", "tex"]
 
     def _save_figure(self, figure: Figure, stem: Path) -> list[str]:

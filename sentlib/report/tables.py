@@ -1,7 +1,6 @@
 """Tables of scores: a row for each model and measure, and a compact form for reading."""
 
 import io
-import re
 from pathlib import Path
 
 import pandas as pd
@@ -87,11 +86,3 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
             wide = pd.concat([wide.astype(object), rows.astype(object)], ignore_index=True)
             break
     return wide.astype(object).fillna("").rename_axis(columns=None)
-
-
-def latex(table: pd.DataFrame) -> str:
-    """A `tabular` with booktabs' rules, in which every cell is plain text."""
-    cells = readable(table).astype(str).style.hide(axis="index").format(escape="latex")
-    source = cells.format_index(escape="latex", axis="columns").to_latex(hrules=True)
-    # After a line's end or a rule, LaTeX would read [ or * as an option.
-    return re.sub(r"(?m)^([\[*])", r"{}\1", source)
