@@ -1,9 +1,12 @@
 """Sentiment analysis of short posts. Names load on first use, so the import is instant."""
 
 import importlib
+import warnings
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.2.1"
+
+warnings.filterwarnings("ignore", "IProgress not found")  # text bars are wanted in notebooks too
 
 _HOMES = {
     "Lesson": "report.lesson",

@@ -3,10 +3,7 @@
 import multiprocessing
 import re
 import sys
-import warnings
 from typing import Any
-
-warnings.filterwarnings("ignore", "IProgress not found")  # text bars are wanted in notebooks too
 
 
 def printable(text: object) -> str:

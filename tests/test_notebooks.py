@@ -53,6 +53,7 @@ def test_runs_at_the_smoke_budget(notebook, corpus, tmp_path):
     if notebook.is_study and "Cannot load the model sentence-transformers" in result.stderr:
         pytest.skip("needs all-MiniLM-L6-v2 from the Hugging Face Hub")
     assert result.exit_code == 0, result.output
+    assert not re.findall(r"(?:tqdm|keras)\S+ \w+Warning.*", result.stderr)
     gallery = Path(result.stdout.splitlines()[-1].removeprefix("Gallery: "))
     saved = json.loads((gallery.parent / notebook.name / "provenance.json").read_bytes())
     assert saved["complete"]

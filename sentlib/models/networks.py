@@ -1,6 +1,7 @@
 """The Keras networks. Id 0 is padding, and each network masks it out."""
 
 import os
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,9 @@ from sentlib.errors import require
 os.environ.setdefault("KERAS_BACKEND", "jax")
 keras = require("keras", "neural")
 layers, ops = keras.layers, keras.ops
+
+# Keras 3.16 obeys the mask in these layers, but warns that it does not.
+warnings.filterwarnings("ignore", r".*type (LSTM|Bidirectional)\) was passed an input with a mask")
 
 
 def _real(mask: Any) -> Any:
@@ -25,10 +29,7 @@ def _recurrent(model: Any, sequences: bool = False, both_ways: bool = True) -> A
         recurrent_regularizer=penalty,
         bias_regularizer=penalty,
     )
-    layer = layers.Bidirectional(layer) if both_ways else layer
-    for part in [layer, layer.forward_layer, layer.backward_layer] if both_ways else [layer]:
-        part.supports_masking = True  # Keras 3.16 obeys the mask, but warns that it does not
-    return layer
+    return layers.Bidirectional(layer) if both_ways else layer
 
 
 def cnn(model: Any, words: Any, mask: Any) -> Any:
