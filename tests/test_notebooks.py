@@ -124,6 +124,15 @@ def test_a_failure_names_its_cell(tmp_path):
     assert "bad.ipynb failed in cell 2 (1 / x): ZeroDivisionError" in result.stderr
 
 
+def test_the_gallery_keeps_the_order_of_the_run(tmp_path):
+    paths = [
+        write_notebook(tmp_path / f"{n}.ipynb", f"import sentlib; sentlib.Lesson({n!r}).finish()")
+        for n in ("zebra", "aardvark")
+    ]
+    page = Path(run(*paths).stdout.removeprefix("Gallery: ").strip()).read_text(encoding="utf-8")
+    assert re.findall('id="(zebra|aardvark)"', page) == ["zebra", "aardvark"]
+
+
 def test_saving_strips_real_posts(tmp_path):
     path = write_notebook(tmp_path / "posts.ipynb", "print('priv' + 'ate')", tags=[REAL_POSTS])
     assert run(path, "--save").exit_code == 0

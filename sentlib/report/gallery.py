@@ -41,10 +41,11 @@ def _folders(root: Path) -> list[Path]:
 
 
 def write_gallery(budget: Budget, since: float) -> Path:
-    """One page: what was saved after `since`, then the committed results of the other studies."""
+    """One page: what was saved after `since`, in order, then the other studies' committed runs."""
     committed = _folders(figures_root())
     saved = [*_folders(budget.folder()), *(committed if budget.name == "full" else [])]
-    fresh = [folder for folder in saved if (folder / "provenance.json").stat().st_mtime >= since]
+    ended = {folder: (folder / "provenance.json").stat().st_mtime for folder in saved}
+    fresh = sorted((folder for folder in saved if ended[folder] >= since), key=ended.__getitem__)
     known = {folder.name: folder for folder in [*_folders(bundled("figures")), *committed]}
     older = [folder for name, folder in known.items() if name not in {new.name for new in fresh}]
     runs = [_run(folder, folder in fresh) for folder in [*fresh, *older]]
