@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 __version__ = "0.2.1"
 
+# Set here because a filter set by a late import, within `catch_warnings`, would be lost.
 warnings.filterwarnings("ignore", "IProgress not found")  # text bars are wanted in notebooks too
+# Keras 3.16 obeys the mask in these layers, but warns that it does not.
+warnings.filterwarnings("ignore", r".*type (LSTM|Bidirectional)\) was passed an input with a mask")
 
 _HOMES = {
     "Lesson": "report.lesson",

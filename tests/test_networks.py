@@ -256,3 +256,15 @@ def test_a_frozen_encoder_follows_a_change_of_model(hub_model, tiny_encoder):
     assert encoder.set_params(pooling="first").revision_
     assert not hasattr(encoder.set_params(model=tiny_encoder), "revision_")
     assert encoder.transform(NEW).shape == (len(NEW), 64)
+
+
+def test_comparing_lstms_gives_no_false_warning_of_masks(python):
+    code = """
+import warnings, sentlib
+texts = [f"the {word} tram {n}" for n in "abcdefghij" for word in ("fine", "late")]
+with warnings.catch_warnings(record=True) as caught:
+    model = sentlib.make_model("bilstm", epochs=1)
+    sentlib.compare(model, texts, [1, 0] * 10, cv=2, n_jobs=1)
+print(sum("mask" in str(warning.message) for warning in caught))
+"""
+    assert python(code) == "0"

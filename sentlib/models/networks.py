@@ -1,7 +1,6 @@
 """The Keras networks. Id 0 is padding, and each network masks it out."""
 
 import os
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -11,17 +10,14 @@ os.environ.setdefault("KERAS_BACKEND", "jax")
 keras = require("keras", "neural")
 layers, ops = keras.layers, keras.ops
 
-# Keras 3.16 obeys the mask in these layers, but warns that it does not.
-warnings.filterwarnings("ignore", r".*type (LSTM|Bidirectional)\) was passed an input with a mask")
-
 
 def _real(mask: Any) -> Any:
     return ops.expand_dims(ops.cast(mask, "float32"), -1)
 
 
-def _recurrent(model: Any, sequences: bool = False, both_ways: bool = True) -> Any:
+def _recurrent(model: Any, sequences: bool) -> Any:
     penalty = keras.regularizers.L2(model.l2) if model.l2 else None
-    layer = layers.LSTM(
+    return layers.LSTM(
         model.units,
         return_sequences=sequences,
         recurrent_dropout=model.recurrent_dropout,
@@ -29,7 +25,6 @@ def _recurrent(model: Any, sequences: bool = False, both_ways: bool = True) -> A
         recurrent_regularizer=penalty,
         bias_regularizer=penalty,
     )
-    return layers.Bidirectional(layer) if both_ways else layer
 
 
 def cnn(model: Any, words: Any, mask: Any) -> Any:
@@ -50,17 +45,17 @@ def stacked_cnn(model: Any, words: Any, mask: Any) -> Any:
 
 
 def lstm(model: Any, words: Any, mask: Any) -> Any:
-    state = layers.ReLU()(_recurrent(model, both_ways=False)(words, mask=mask))
+    state = layers.ReLU()(_recurrent(model, sequences=False)(words, mask=mask))
     return layers.Dropout(0.5)(layers.Dense(64, activation="relu")(state))
 
 
 def bilstm(model: Any, words: Any, mask: Any) -> Any:
-    return _recurrent(model)(words, mask=mask)
+    return layers.Bidirectional(_recurrent(model, sequences=False))(words, mask=mask)
 
 
 def bilstm_attention(model: Any, words: Any, mask: Any) -> Any:
     """A weighted mean of the BiLSTM's states, with weights that the network learns to give."""
-    states = _recurrent(model, sequences=True)(words, mask=mask) * _real(mask)
+    states = layers.Bidirectional(_recurrent(model, sequences=True))(words, mask=mask) * _real(mask)
     relevance = layers.Dense(1)(layers.Dense(model.units, activation="tanh")(states))
     weights = layers.Softmax(name="attention")(ops.squeeze(relevance, -1), mask=mask)
     return layers.Dropout(model.dropout)(ops.sum(states * ops.expand_dims(weights, -1), axis=1))
