@@ -40,7 +40,8 @@ def _cell(lines: list[str]) -> str:
 
 def _fitted(rows: list[list[str]]) -> list[Row]:
     """Cells broken into lines, no more than the page's width demands."""
-    for width in range(PAGE_LETTERS, NARROWEST - 1, -1):
+    longest = max([NARROWEST, *(len(cell) for row in rows for cell in row)])
+    for width in range(min(longest, PAGE_LETTERS), NARROWEST - 1, -1):
         broken = [[_lines(cell, width) for cell in row] for row in rows]
         columns = zip(*broken, strict=True)
         widths = [max(len(line) for cell in column for line in cell) for column in columns]
